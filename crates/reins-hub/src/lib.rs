@@ -1,0 +1,1 @@
+//! Spaces: their event logs and the runs that follow from them.

@@ -1,0 +1,68 @@
+//! Cards: what a run waits on.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{CallId, CardId, Operation, RunId, SpaceId, Timestamp};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Card {
+    pub id: CardId,
+    pub space: SpaceId,
+    pub run: RunId,
+    pub call: CallId,
+    pub agent: String,
+    /// One line that says what is asked.
+    pub title: String,
+    /// The labels of the answers, numbered from 1.
+    pub options: Vec<String>,
+    #[schema(value_type = u64)]
+    pub raised_at: Timestamp,
+    #[serde(flatten)]
+    pub subject: Subject,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Subject {
+    Approval {
+        /// Exactly what runs if approved.
+        operation: Operation,
+        /// For a write, the change as a unified diff.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        diff: Option<String>,
+        /// Why it asks, in plain words.
+        reason: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Answer {
+    Deny {
+        /// Passed on to the agent.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        note: Option<String>,
+    },
+    Approve,
+}
+
+/// The kind of client that a user acted through.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Client {
+    Web,
+    Cli,
+    #[default]
+    Api,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct AnswerCard {
+    /// Chosen by the client, so that a retry acts once.
+    #[serde(default)]
+    pub id: Option<String>,
+    pub answer: Answer,
+    #[serde(default)]
+    pub client: Option<Client>,
+}

@@ -1,0 +1,54 @@
+//! Identifiers, each a type of its own so that one cannot stand in for another.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+macro_rules! id {
+    ($(#[$meta:meta])* $name:ident($inner:ident)) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
+        pub struct $name(pub $inner);
+
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(formatter)
+            }
+        }
+    };
+}
+
+id! {
+    /// Unique in the workspace.
+    SpaceId(String)
+}
+id! {
+    /// Unique in the workspace.
+    RepoId(String)
+}
+id! {
+    /// Unique in the workspace.
+    CardId(String)
+}
+id! {
+    /// A tool call, unique in its run.
+    CallId(String)
+}
+id! {
+    /// `provider/name`. The name may hold further slashes.
+    ModelId(String)
+}
+id! {
+    /// Counts from 1 in each space.
+    #[derive(Copy)]
+    RunId(u32)
+}
+id! {
+    /// Counts from 1 in each space.
+    #[derive(Copy)]
+    MessageId(u32)
+}
+
+/// Milliseconds since the Unix epoch.
+pub type Timestamp = u64;

@@ -1,0 +1,84 @@
+//! What a tool call would do, and what came of it.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// What a tool call asks of the machine. Paths are absolute, with symlinks resolved.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Operation {
+    Shell {
+        command: String,
+        #[schema(value_type = String)]
+        cwd: PathBuf,
+    },
+    /// Reads a file, or lists or searches a folder.
+    Read {
+        #[schema(value_type = String)]
+        path: PathBuf,
+    },
+    /// Creates or changes a file.
+    Write {
+        #[schema(value_type = String)]
+        path: PathBuf,
+    },
+    Fetch {
+        url: String,
+    },
+    /// Lists, reads or ends the space's own background jobs.
+    Jobs,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolStatus {
+    #[default]
+    Ok,
+    /// It failed; a command that exits with a status other than 0 counts.
+    Error,
+    /// The user or the policy said no, and it never ran.
+    Denied,
+    /// The user stopped the run.
+    Stopped,
+    /// The server ended while it ran, so its outcome is unknown.
+    Interrupted,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct ToolResult {
+    pub status: ToolStatus,
+    /// What the model is told.
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<Image>,
+    /// What a write or an edit changed, as a unified diff.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    /// The folder in which the run's next command starts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    pub cwd: Option<PathBuf>,
+    /// The version of a file that the agent now knows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<FileVersion>,
+}
+
+/// An image, kept as a file of its space.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Image {
+    /// The file's name: a hash of its bytes.
+    pub blob: String,
+    pub media_type: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct FileVersion {
+    #[schema(value_type = String)]
+    pub path: PathBuf,
+    /// Differs whenever the content does.
+    pub stamp: String,
+}

@@ -1,0 +1,1 @@
+//! The executor: processes and files.
