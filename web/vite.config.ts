@@ -1,0 +1,12 @@
+import tailwind from "@tailwindcss/vite";
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  plugins: [tailwind()],
+  build: {
+    // The server's content security policy allows no `data:` fonts.
+    assetsInlineLimit: 0,
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 800,
+  },
+});
