@@ -1,1 +1,104 @@
 //! A scripted model server for tests.
+//!
+//! It speaks five wire formats over real HTTP and answers each completion request with the next
+//! [`Step`]. Like the real servers it refuses a malformed request, a wrong key and the model named
+//! `missing`; a refusal uses up no step. It shares no code with the product's adapters, so that a
+//! mistake in one does not hide in the other.
+//!
+//! | Format | Completion | Listing |
+//! |---|---|---|
+//! | Chat completions | `/v1/chat/completions` | `/v1/models` |
+//! | Responses | `/v1/responses` | `/v1/models` |
+//! | Messages | `/v1/messages` | `/v1/models` with `anthropic-version` |
+//! | Gemini | `/v1beta/models/NAME:streamGenerateContent` | `/v1beta/models` |
+//! | Ollama | `/api/chat` | `/api/tags`, `/api/show` |
+//!
+//! Another process drives it through `POST /_script` (an array of steps), `POST /_release`,
+//! `POST /_key` (`{"key": …}`) and `GET /_requests`.
+
+mod server;
+mod step;
+mod wire;
+
+use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+
+use serde::Serialize;
+use serde_json::Value;
+use tokio::sync::oneshot;
+
+use crate::server::Stage;
+pub use crate::step::Step;
+
+/// A completion request, whether it was answered or refused.
+#[derive(Debug, Clone, Serialize)]
+pub struct Received {
+    /// With the query, if there is one.
+    pub path: String,
+    /// Names are in lower case.
+    pub headers: BTreeMap<String, String>,
+    pub body: Value,
+}
+
+/// A server on a free loopback port. It has its own thread, and stops when dropped.
+pub struct Scripted {
+    url: String,
+    stage: Arc<Stage>,
+    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+}
+
+impl Scripted {
+    pub fn start(steps: Vec<Step>) -> Self {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("a free port");
+        listener.set_nonblocking(true).expect("a non-blocking listener");
+        let url = format!("http://{}", listener.local_addr().expect("the listener's address"));
+        let stage = Arc::new(Stage::new(steps));
+        let (stop, stopped) = oneshot::channel();
+        let served = Arc::clone(&stage);
+        let thread = thread::spawn(move || {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+            runtime.expect("a runtime").block_on(async {
+                tokio::select! {
+                    result = server::serve(listener, served) => result.expect("a running server"),
+                    _ = stopped => {}
+                }
+            });
+        });
+        Self { url, stage, running: Some((stop, thread)) }
+    }
+
+    /// `http://127.0.0.1:PORT`, with no `/v1`.
+    pub fn url(&self) -> String {
+        self.url.clone()
+    }
+
+    pub fn push(&self, step: Step) {
+        self.stage.script().steps.push_back(step);
+    }
+
+    pub fn requests(&self) -> Vec<Received> {
+        self.stage.script().requests.clone()
+    }
+
+    /// From now on, refuses any other key, and echoes it in the refusal as real servers do.
+    pub fn require_key(&self, key: &str) {
+        self.stage.script().key = Some(key.to_owned());
+    }
+
+    /// Lets one held stream go on: the one that waits now, or else the next.
+    pub fn release(&self) {
+        self.stage.release();
+    }
+}
+
+impl Drop for Scripted {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.running.take() {
+            drop(stop);
+            // The thread has already printed any panic of its own.
+            let _ = thread.join();
+        }
+    }
+}

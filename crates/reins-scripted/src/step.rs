@@ -1,0 +1,122 @@
+//! One scripted answer, in a form that belongs to no wire format.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+/// The answer to one request. As JSON, each field is optional.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Step {
+    pub(crate) reasoning: Option<String>,
+    /// The answer, or with `status` the error's message.
+    pub(crate) text: Option<String>,
+    pub(crate) calls: Vec<Call>,
+    pub(crate) status: Option<u16>,
+    pub(crate) retry_after: Option<u64>,
+    pub(crate) cut: bool,
+    pub(crate) hold: bool,
+    pub(crate) delay_ms: u64,
+    pub(crate) length: bool,
+    pub(crate) overflow: bool,
+    pub(crate) raw: Option<String>,
+    pub(crate) headers: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Call {
+    pub(crate) name: String,
+    pub(crate) arguments: Value,
+}
+
+impl Call {
+    pub(crate) fn arguments_text(&self) -> String {
+        self.arguments.as_str().map_or_else(|| self.arguments.to_string(), str::to_owned)
+    }
+}
+
+impl Step {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::default().and_text(text)
+    }
+
+    /// A JSON string as `arguments` is sent as it stands, so it need not hold JSON.
+    pub fn call(name: impl Into<String>, arguments: Value) -> Self {
+        Self::default().and_call(name, arguments)
+    }
+
+    /// An error in the format's own envelope.
+    pub fn status(status: u16, message: impl Into<String>) -> Self {
+        Self::text(message).with_status(status)
+    }
+
+    /// The format's own error for a prompt that does not fit the window.
+    pub fn overflow() -> Self {
+        Self { overflow: true, ..Self::default() }
+    }
+
+    /// Exactly this body.
+    pub fn raw(body: impl Into<String>) -> Self {
+        Self { raw: Some(body.into()), ..Self::default() }
+    }
+
+    #[must_use]
+    pub fn reasoning(self, text: impl Into<String>) -> Self {
+        Self { reasoning: Some(text.into()), ..self }
+    }
+
+    #[must_use]
+    pub fn and_text(mut self, text: impl Into<String>) -> Self {
+        self.text.get_or_insert_default().push_str(&text.into());
+        self
+    }
+
+    #[must_use]
+    pub fn and_call(mut self, name: impl Into<String>, arguments: Value) -> Self {
+        self.calls.push(Call { name: name.into(), arguments });
+        self
+    }
+
+    #[must_use]
+    pub fn with_status(self, status: u16) -> Self {
+        Self { status: Some(status), ..self }
+    }
+
+    #[must_use]
+    pub fn header(mut self, name: &str, value: &str) -> Self {
+        self.headers.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    #[must_use]
+    pub fn retry_after(self, seconds: u64) -> Self {
+        Self { retry_after: Some(seconds), ..self }
+    }
+
+    /// Streams all the content, then closes without the format's end events.
+    #[must_use]
+    pub fn cut(self) -> Self {
+        Self { cut: true, ..self }
+    }
+
+    /// Streams up to the first word of the text (with no text, of the reasoning), then waits for
+    /// a release.
+    #[must_use]
+    pub fn hold(self) -> Self {
+        Self { hold: true, ..self }
+    }
+
+    /// Waits this long between chunks.
+    #[must_use]
+    pub fn delay_ms(self, delay_ms: u64) -> Self {
+        Self { delay_ms, ..self }
+    }
+
+    /// Ends as a reply does that met the limit on output tokens.
+    #[must_use]
+    pub fn length(self) -> Self {
+        Self { length: true, ..self }
+    }
+}
