@@ -1,0 +1,76 @@
+// The cached lists. The stream says when they change, so nothing polls.
+
+import { QueryClient, useMutation, useQuery } from "@tanstack/react-query";
+import { ApiError, api } from "./client";
+import type { Command, Repo, SpaceSummary, Workspace } from "./types";
+
+const requests = {
+  // The server is on this machine, so it answers even when the browser is offline.
+  networkMode: "always",
+  retry: (failures: number, error: Error) =>
+    failures < 2 && error instanceof ApiError && error.status === "unreachable",
+  retryDelay: 400,
+} as const;
+
+export const queryClient = new QueryClient({
+  defaultOptions: { queries: { ...requests, staleTime: Infinity }, mutations: requests },
+});
+
+export function useWorkspace() {
+  return useQuery({ queryKey: ["workspace"], queryFn: api.workspace });
+}
+
+export function useModels() {
+  return useQuery({ queryKey: ["models"], queryFn: api.models, staleTime: 30_000 });
+}
+
+/** The newest summary seen of each space, since a list can be older than a frame that passed it. */
+const summaries = new Map<string, SpaceSummary>();
+
+function mergeSummaries(incoming: SpaceSummary[]): SpaceSummary[] {
+  for (const summary of incoming) {
+    if (summary.seq >= (summaries.get(summary.id)?.seq ?? 0)) summaries.set(summary.id, summary);
+  }
+  return [...summaries.values()].sort((left, right) => right.created_at - left.created_at);
+}
+
+async function fetchSpaces() {
+  const gone = new Set(summaries.keys());
+  const spaces = await api.spaces();
+  for (const space of spaces) gone.delete(space.id);
+  for (const id of gone) summaries.delete(id);
+  return mergeSummaries(spaces);
+}
+
+export function useSpaces() {
+  return useQuery({ queryKey: ["spaces"], queryFn: fetchSpaces });
+}
+
+export function putSpace(summary: SpaceSummary) {
+  const spaces = mergeSummaries([summary]);
+  queryClient.setQueryData<SpaceSummary[]>(["spaces"], (loaded) => loaded && spaces);
+}
+
+export function putWorkspace(workspace: Workspace) {
+  queryClient.setQueryData(["workspace"], workspace);
+  void queryClient.invalidateQueries({ queryKey: ["models"] });
+}
+
+export function putRepo(repo: Repo) {
+  queryClient.setQueryData<Workspace>(["workspace"], (workspace) => {
+    if (!workspace) return undefined;
+    const index = workspace.repos.findIndex(({ id }) => id === repo.id);
+    const repos = index < 0 ? [...workspace.repos, repo] : workspace.repos.with(index, repo);
+    return { ...workspace, repos };
+  });
+}
+
+/** Each `send` gets a fresh id, which its retries reuse. */
+export function useCommand(space: string) {
+  const { mutate, isPending, error, reset } = useMutation({
+    mutationFn: ({ id, command }: { id: string; command: Command }) =>
+      api.command(space, id, command),
+  });
+  const send = (command: Command) => mutate({ id: crypto.randomUUID(), command });
+  return { send, isPending, error, reset };
+}

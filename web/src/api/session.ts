@@ -1,0 +1,22 @@
+// The token. It arrives in the fragment, which no request carries, and is kept in localStorage,
+// which (unlike a cookie) other servers on the same host cannot read.
+
+import { Store } from "./store";
+
+const KEY = "reins.token";
+
+/** Null while signed out. */
+export const token = new Store<string | null>(null);
+
+export function startSession() {
+  const given = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (given) {
+    localStorage.setItem(KEY, given);
+    history.replaceState(null, "", location.pathname + location.search);
+  }
+  token.set(localStorage.getItem(KEY));
+  // Signing in from one tab signs in the others.
+  addEventListener("storage", (event) => {
+    if (event.key === KEY) token.set(event.newValue);
+  });
+}

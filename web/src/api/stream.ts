@@ -1,0 +1,115 @@
+// The tab's one WebSocket. It carries every subscription, and reopens itself when it dies.
+
+import { putSpace, queryClient } from "./queries";
+import { Store } from "./store";
+import type { ClientFrame, ServerFrame } from "./types";
+
+/** Two heartbeats and a little. */
+const SILENCE_LIMIT = 45_000;
+const WATCH_INTERVAL = 5_000;
+const LONGEST_BACK_OFF = 5_000;
+
+export type SpaceFrame = Extract<ServerFrame, { space: string }>;
+
+export interface Subscriber {
+  /** Called as each subscription begins. Returns the last event that it has. */
+  resume(): number;
+  receive(frame: SpaceFrame): void;
+}
+
+export const offline = new Store(false);
+
+const subscribers = new Map<string, Subscriber>();
+let socket: WebSocket | undefined;
+
+function send(frame: ClientFrame) {
+  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(frame));
+}
+
+export function subscribe(space: string, subscriber: Subscriber) {
+  subscribers.set(space, subscriber);
+  send({ type: "subscribe", space, after: subscriber.resume() });
+  return () => {
+    subscribers.delete(space);
+    send({ type: "unsubscribe", space });
+  };
+}
+
+async function refresh() {
+  // Invalidating alone would keep a first fetch that began before the change.
+  const lists = { predicate: ({ meta }: { meta?: { immutable?: unknown } }) => !meta?.immutable };
+  await queryClient.cancelQueries(lists);
+  await queryClient.invalidateQueries(lists);
+}
+
+function receive(frame: ServerFrame) {
+  if (frame.type === "refresh") void refresh();
+  else if (frame.type === "space") putSpace(frame.summary);
+  else if (frame.type === "error") console.error(frame.problem.message);
+  else if ("space" in frame) subscribers.get(frame.space)?.receive(frame);
+}
+
+/** Keeps a connection open until the returned function is called. */
+export function connect(token: string) {
+  const lifetime = new AbortController();
+  let failures = 0;
+  let heardAt = Date.now();
+  let watchedAt = Date.now();
+  let timer: ReturnType<typeof setTimeout> | undefined;
+
+  function close() {
+    clearTimeout(timer);
+    if (!socket) return;
+    socket.onopen = socket.onmessage = socket.onclose = null;
+    socket.close();
+    socket = undefined;
+  }
+
+  function open() {
+    close();
+    heardAt = Date.now();
+    const address = `${location.origin.replace(/^http/, "ws")}/api/stream`;
+    socket = new WebSocket(address, ["reins", `token.${token}`]);
+    socket.onopen = () => {
+      for (const [space, subscriber] of subscribers) {
+        send({ type: "subscribe", space, after: subscriber.resume() });
+      }
+    };
+    socket.onmessage = (message) => {
+      failures = 0;
+      heardAt = Date.now();
+      if (offline.get()) offline.set(false);
+      receive(JSON.parse(message.data));
+    };
+    socket.onclose = () => {
+      close();
+      offline.set(true);
+      // A socket hides why it was refused; a request shows whether the token is the cause.
+      void queryClient.refetchQueries({ queryKey: ["workspace"] }, { cancelRefetch: false });
+      timer = setTimeout(open, Math.min(250 * 2 ** failures++, LONGEST_BACK_OFF));
+    };
+  }
+
+  const watch = setInterval(() => {
+    const now = Date.now();
+    const silent = now - heardAt > SILENCE_LIMIT;
+    // Hidden tabs get late timers anyway, so only a visible one can infer sleep from them.
+    const slept = !document.hidden && now - watchedAt > 3 * WATCH_INTERVAL;
+    watchedAt = now;
+    if (silent) offline.set(true);
+    if (silent || slept) open();
+  }, WATCH_INTERVAL);
+
+  const wake = () => {
+    if (!socket || Date.now() - heardAt > SILENCE_LIMIT) open();
+  };
+  addEventListener("online", wake, { signal: lifetime.signal });
+  document.addEventListener("visibilitychange", wake, { signal: lifetime.signal });
+  open();
+
+  return () => {
+    lifetime.abort();
+    clearInterval(watch);
+    close();
+  };
+}

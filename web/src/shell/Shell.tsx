@@ -1,0 +1,81 @@
+// The frame around every page: sign-in, the connection, the first load and the sidebar.
+
+import * as Dialog from "@radix-ui/react-dialog";
+import { Outlet } from "@tanstack/react-router";
+import { useEffect, useState } from "react";
+import { problemOf } from "../api/client";
+import { queryClient, useSpaces, useWorkspace } from "../api/queries";
+import { token } from "../api/session";
+import { useStore } from "../api/store";
+import { connect } from "../api/stream";
+import { NewSpaceDialog } from "../spaces/NewSpaceDialog";
+import { Button } from "../ui/Button";
+import { Loading, Placeholder } from "../ui/Placeholder";
+import { ProblemNote, Sentence } from "../ui/ProblemNote";
+import { ShellContext } from "./context";
+import { Sidebar } from "./Sidebar";
+
+export function Shell() {
+  const current = useStore(token);
+  useEffect(() => (current ? connect(current) : undefined), [current]);
+  return <div className="flex h-dvh overflow-hidden">{current ? <SignedIn /> : <SignedOut />}</div>;
+}
+
+function SignedOut() {
+  return (
+    <main className="flex flex-1">
+      <Placeholder title="You are signed out">
+        <p>
+          <Sentence text="Run `reins` in a terminal to sign in again. Your spaces and drafts are kept." />
+        </p>
+      </Placeholder>
+    </main>
+  );
+}
+
+function SignedIn() {
+  const workspace = useWorkspace();
+  const spaces = useSpaces();
+  const [drawerOpen, setDrawerOpen] = useState(false);
+  const [dialogOpen, setDialogOpen] = useState(false);
+
+  if (!workspace.data || !spaces.data) {
+    const error = workspace.error ?? spaces.error;
+    if (!error) return <Loading />;
+    return (
+      <Placeholder title="Reins could not load">
+        <ProblemNote problem={problemOf(error)} />
+        <Button onClick={() => queryClient.invalidateQueries()}>Try again</Button>
+      </Placeholder>
+    );
+  }
+
+  const openSidebar = () => setDrawerOpen(true);
+  const closeSidebar = () => setDrawerOpen(false);
+  const newSpace = () => {
+    closeSidebar();
+    setDialogOpen(true);
+  };
+  const sidebar = <Sidebar onNavigate={closeSidebar} onNewSpace={newSpace} />;
+  return (
+    <ShellContext value={{ workspace: workspace.data, spaces: spaces.data, openSidebar }}>
+      <div className="hidden w-60 shrink-0 md:block">{sidebar}</div>
+      <Dialog.Root open={drawerOpen} onOpenChange={setDrawerOpen}>
+        <Dialog.Portal>
+          <Dialog.Overlay className="fixed inset-0 bg-scrim" />
+          <Dialog.Content
+            aria-describedby={undefined}
+            className="fixed inset-y-0 left-0 w-72 border-r bg-shell shadow-float outline-none"
+          >
+            <Dialog.Title className="sr-only">Sidebar</Dialog.Title>
+            {sidebar}
+          </Dialog.Content>
+        </Dialog.Portal>
+      </Dialog.Root>
+      <main className="flex min-w-0 flex-1 flex-col overflow-hidden bg-page md:my-2 md:mr-2 md:rounded-xl md:border md:shadow-soft">
+        <Outlet />
+      </main>
+      {dialogOpen && <NewSpaceDialog onClose={() => setDialogOpen(false)} />}
+    </ShellContext>
+  );
+}

@@ -1,0 +1,17 @@
+import { createContext, use } from "react";
+import type { SpaceSummary, Workspace } from "../api/types";
+
+/** What the shell has loaded before it shows any page. */
+export interface Loaded {
+  workspace: Workspace;
+  spaces: SpaceSummary[];
+  openSidebar: () => void;
+}
+
+export const ShellContext = createContext<Loaded | null>(null);
+
+export function useShell(): Loaded {
+  const loaded = use(ShellContext);
+  if (!loaded) throw new Error("A page is being shown outside the shell.");
+  return loaded;
+}

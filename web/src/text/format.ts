@@ -1,0 +1,31 @@
+import type { Usage } from "../api/types";
+
+const compactNumber = new Intl.NumberFormat("en", {
+  notation: "compact",
+  maximumFractionDigits: 1,
+});
+
+export function compact(amount: number): string {
+  return compactNumber.format(amount);
+}
+
+export function plural(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function totalTokens(usage: Usage): number {
+  return (
+    usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens + usage.output_tokens
+  );
+}
+
+export function dollars(cost: number): string {
+  return cost > 0 && cost < 0.01 ? "<$0.01" : `$${cost.toFixed(2)}`;
+}
+
+/** The time of day, with the date unless it is today's. */
+export function clock(at: number): string {
+  const isToday = new Date(at).toDateString() === new Date().toDateString();
+  const day = isToday ? {} : ({ month: "short", day: "numeric" } as const);
+  return new Date(at).toLocaleString(undefined, { ...day, hour: "numeric", minute: "2-digit" });
+}

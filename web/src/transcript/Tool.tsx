@@ -1,0 +1,128 @@
+// One tool call. Commands and changes are boxes that start open; the rest are quiet lines.
+
+import {
+  FilePen,
+  FilePlus,
+  FileText,
+  FolderSearch,
+  Globe,
+  Layers,
+  type LucideIcon,
+  Search,
+  Terminal,
+  Wrench,
+} from "lucide-react";
+import { memo, useMemo } from "react";
+import type { ToolResult } from "../api/types";
+import { DiffStat } from "../text/DiffView";
+import { parseDiff } from "../text/diff";
+import { Revealed } from "../text/Revealed";
+import { Spinner } from "../ui/Button";
+import { useOpen } from "./context";
+import { Disclosure } from "./Disclosure";
+import { describeCall } from "./describe";
+import type { ToolRow } from "./rows";
+import { Change, Output, Picture } from "./ToolBodies";
+
+const ICONS = new Map<string, LucideIcon>([
+  ["bash", Terminal],
+  ["read", FileText],
+  ["write", FilePlus],
+  ["edit", FilePen],
+  ["grep", Search],
+  ["glob", FolderSearch],
+  ["job", Layers],
+  ["fetch", Globe],
+]);
+
+const MARKS: Record<ToolResult["status"], [label: string, className: string]> = {
+  ok: ["", "text-faint"],
+  error: ["Failed", "text-bad"],
+  denied: ["Denied", "text-warn"],
+  stopped: ["Stopped", "text-faint"],
+  interrupted: ["Interrupted", "text-warn"],
+};
+
+/** A heading holds this many characters; a longer command is shown whole below it. */
+const HEADING_LIMIT = 200;
+
+function Mark({ row: { result, card, operation } }: { row: ToolRow }) {
+  if (result) {
+    const [label, className] = MARKS[result.status] ?? MARKS.ok;
+    const exited = result.exit_code != null && ["ok", "error"].includes(result.status);
+    const text = exited ? `exit ${result.exit_code}` : label;
+    return text && <span className={`shrink-0 text-xs/5 ${className}`}>{text}</span>;
+  }
+  if (card) return <span className="shrink-0 text-xs/5 text-warn">Needs approval</span>;
+  if (!operation) return <span className="shrink-0 text-xs/5 text-faint">Queued</span>;
+  return (
+    <span role="img" aria-label="Running" className="flex items-center text-accent">
+      <Spinner />
+    </span>
+  );
+}
+
+export const Tool = memo(({ row }: { row: ToolRow }) => {
+  const { call, result } = row;
+  const { verb, target, detail } = useMemo(() => describeCall(call), [call]);
+  const diff = useMemo(() => (result?.diff ? parseDiff(result.diff) : undefined), [result]);
+  const isCommand = call.name === "bash";
+  const boxed = isCommand || diff !== undefined;
+  const [isOpen, toggle] = useOpen(row.key, boxed || Boolean(result?.image || row.note));
+  const Icon = ICONS.get(call.name) ?? Wrench;
+  const heading = target.slice(0, HEADING_LIMIT).split("\n", 1).join("");
+  const isCut = heading.length < target.trimEnd().length;
+  const text = result ? result.text : row.output;
+
+  const body = isOpen && (
+    <>
+      {isCut && !row.card && (
+        <pre className="max-h-60 overflow-y-auto px-3 py-2 font-mono text-xs/5 whitespace-pre-wrap wrap-anywhere">
+          <Revealed text={target} />
+        </pre>
+      )}
+      {result?.image && <Picture blob={result.image.blob} name={target} />}
+      {diff && <Change rowKey={row.key} diff={diff} path={target} />}
+      {row.note && <p className="px-3 py-2 text-soft wrap-anywhere">Your note: {row.note}</p>}
+      {!diff && !row.note && !result?.image && text.trim() && (
+        <Output rowKey={row.key} text={text} keep={isCommand ? "end" : "start"} />
+      )}
+    </>
+  );
+
+  const title = (
+    <Disclosure isOpen={isOpen} onToggle={toggle} boxed={boxed}>
+      <Icon className="text-faint" />
+      <span className={isCommand ? "sr-only" : "max-w-40 shrink-0 truncate"}>{verb}</span>{" "}
+      <span className={`min-w-0 flex-1 text-xs/5 ${isOpen ? "wrap-anywhere" : "truncate"}`}>
+        <span className="font-mono text-ink">
+          <Revealed text={heading} />
+          {isCut && " …"}
+        </span>{" "}
+        {detail && <span className="pl-1 text-faint">{detail}</span>}
+      </span>{" "}
+      {diff && (
+        <span className="flex items-center">
+          <DiffStat added={diff.added} removed={diff.removed} />
+        </span>
+      )}
+      <Mark row={row} />
+    </Disclosure>
+  );
+
+  return boxed ? (
+    <div className="py-1">
+      <div className="divide-y overflow-hidden rounded-lg border bg-sunken">
+        {title}
+        {body}
+      </div>
+    </div>
+  ) : (
+    <div className="flow-root px-px">
+      {title}
+      <div className="my-1 ml-8 divide-y overflow-hidden rounded-lg border bg-sunken empty:hidden">
+        {body}
+      </div>
+    </div>
+  );
+});

@@ -1,0 +1,71 @@
+// Turns a space's frames into a transcript that React can watch.
+
+import { useEffect, useMemo } from "react";
+import { Store, useStore } from "../api/store";
+import { type SpaceFrame, type Subscriber, subscribe } from "../api/stream";
+import { fold, stream } from "./fold";
+import { EMPTY, type Transcript } from "./rows";
+
+/** How many spaces stay in memory, so that going back to one is instant. */
+const KEPT_FEEDS = 8;
+/** Frames that arrive within this many milliseconds are drawn together. */
+const DRAW_DELAY = 24;
+
+export type Progress = Extract<SpaceFrame, { type: "progress" }>;
+
+export interface View {
+  /** Absent until the stored log has arrived. */
+  transcript?: Transcript;
+  progress: Readonly<Record<string, Progress>>;
+}
+
+export class Feed implements Subscriber {
+  readonly view = new Store<View>({ progress: {} });
+  #stored = EMPTY;
+  /** The stored transcript, plus the deltas that have come since. */
+  #shown = EMPTY;
+  #progress: View["progress"] = {};
+  #caughtUp = false;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  resume() {
+    this.#shown = this.#stored;
+    this.#caughtUp = false;
+    return this.#stored.seq;
+  }
+
+  receive(frame: SpaceFrame) {
+    if (frame.type === "events") {
+      this.#stored = frame.entries.reduce(fold, this.#stored);
+      this.#shown = this.#stored;
+    } else if (frame.type === "delta") {
+      this.#shown = stream(this.#shown, frame.run, frame.piece);
+    } else if (frame.type === "progress") {
+      this.#progress = { ...this.#progress, [frame.repo]: frame };
+    } else if (frame.type === "caught_up") {
+      this.#caughtUp = true;
+    }
+    if (!this.#caughtUp) return;
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      this.view.set({ transcript: this.#shown, progress: this.#progress });
+    }, DRAW_DELAY);
+  }
+}
+
+/** The least recently opened comes first. */
+const feeds = new Map<string, Feed>();
+
+function feedOf(space: string): Feed {
+  const feed = feeds.get(space) ?? new Feed();
+  feeds.delete(space);
+  feeds.set(space, feed);
+  for (const oldest of [...feeds.keys()].slice(0, -KEPT_FEEDS)) feeds.delete(oldest);
+  return feed;
+}
+
+export function useFeed(space: string): View {
+  const feed = useMemo(() => feedOf(space), [space]);
+  useEffect(() => subscribe(space, feed), [space, feed]);
+  return useStore(feed.view);
+}

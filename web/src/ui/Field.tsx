@@ -1,0 +1,69 @@
+import { type ComponentProps, type ReactNode, useId } from "react";
+
+interface Props extends Omit<ComponentProps<"input">, "onChange"> {
+  label: string;
+  optional?: boolean;
+  help?: ReactNode;
+  error?: string;
+  onValue: (value: string) => void;
+  /** A button beside the input. */
+  action?: ReactNode;
+}
+
+export function Field({ label, optional, help, error, onValue, action, ...input }: Props) {
+  const id = useId();
+  return (
+    <div className="min-w-0 space-y-1.5">
+      <div className="flex items-baseline gap-1.5">
+        <label htmlFor={id} className="font-medium">
+          {label}
+        </label>
+        {optional && <span className="text-xs text-faint">optional</span>}
+      </div>
+      <div className="flex gap-2">
+        <input
+          id={id}
+          autoComplete="off"
+          autoCapitalize="off"
+          spellCheck={false}
+          aria-invalid={error ? true : undefined}
+          aria-describedby={error || help ? `${id}-help` : undefined}
+          {...input}
+          className={`input ${input.className ?? ""}`}
+          onChange={(event) => onValue(event.target.value)}
+        />
+        {action}
+      </div>
+      {(error || help) && (
+        <p
+          id={`${id}-help`}
+          role={error ? "alert" : undefined}
+          className={`text-xs ${error ? "text-bad" : "text-faint"}`}
+        >
+          {error ?? help}
+        </p>
+      )}
+    </div>
+  );
+}
+
+interface CheckboxProps {
+  checked: boolean;
+  onChecked: (checked: boolean) => void;
+  className?: string;
+  children: ReactNode;
+}
+
+export function Checkbox({ checked, onChecked, className = "", children }: CheckboxProps) {
+  return (
+    <label className={`flex min-w-0 gap-2 ${className}`}>
+      <input
+        type="checkbox"
+        className="mt-0.75 size-3.5 shrink-0"
+        checked={checked}
+        onChange={(event) => onChecked(event.target.checked)}
+      />
+      {children}
+    </label>
+  );
+}
