@@ -1,37 +1,23 @@
-//! The executor: processes and files.
+//! The executor: the only way from an agent's tools to processes, files and the network.
+//!
+//! Each method of [`Executor`] that acts for an agent demands a [`reins_policy::Permit`] and takes
+//! its command, path or address from there. What goes in and out is plain data, so that the work
+//! can be moved behind a boundary. This crate decides no policy.
 
-use std::collections::BTreeMap;
-use std::ffi::OsString;
-use std::path::PathBuf;
+mod blocking;
+mod environment;
+mod executor;
+mod fetch;
+mod files;
+mod mask;
+mod shell;
+mod supervisor;
 
-pub fn supervise() -> std::process::ExitCode {
-    std::process::ExitCode::FAILURE
-}
-
-#[derive(Debug, Clone)]
-pub struct Launcher {
-    pub program: PathBuf,
-    pub args: Vec<OsString>,
-}
-
-#[derive(Clone)]
-pub struct ExecutorConfig {
-    pub launcher: Launcher,
-    pub env: BTreeMap<String, String>,
-    pub secrets: Vec<String>,
-    pub outputs: PathBuf,
-    pub blobs: PathBuf,
-}
-
-pub struct Executor;
-
-impl Executor {
-    pub fn new(_config: ExecutorConfig) -> Self {
-        Self
-    }
-    pub fn set_secrets(&self, _secrets: Vec<String>) {}
-    pub fn has_jobs(&self) -> bool {
-        false
-    }
-    pub async fn stop_all(&self) {}
-}
+pub use executor::{Executor, ExecutorConfig, Launcher};
+pub use fetch::{FETCH_LIMIT, Fetched};
+pub use files::{
+    Contents, Convention, FILE_LIMIT, Found, Line, Loaded, Match, Page, Search, Stored, Window,
+};
+pub use mask::MASK;
+pub use shell::{Ending, JobSummary, Outcome, SHOWN_LIMIT, Wait};
+pub use supervisor::supervise;

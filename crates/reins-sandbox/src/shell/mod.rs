@@ -1,0 +1,193 @@
+//! Running commands, and the jobs that they leave behind.
+
+mod attendant;
+mod capture;
+mod plain;
+mod registry;
+mod views;
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+use reins_policy::Permit;
+use reins_protocol::{Operation, Problem};
+use tokio::time::{Instant, sleep};
+
+use crate::executor::wrong_permit;
+use crate::supervisor::Request;
+use crate::{Executor, environment};
+use capture::Capture;
+pub(crate) use capture::create_output_file;
+pub(crate) use registry::Registry;
+use registry::Running;
+
+/// The most text that one call shows, in characters. With a tool's notes it stays under 50,000.
+pub const SHOWN_LIMIT: usize = 48_500;
+
+const LIVE_INTERVAL: Duration = Duration::from_millis(50);
+/// After the shell ends, the time in which a straggler such as `>(tee log)` is not yet a job.
+const LINGER: Duration = Duration::from_millis(150);
+/// How long a background command is watched, so that one which fails at once says so.
+const FIRST_LOOK: Duration = Duration::from_millis(500);
+
+/// How long a call waits for its command.
+#[derive(Debug, Clone, Copy)]
+pub enum Wait {
+    /// Until the shell ends. If that takes longer than this, all its processes are ended.
+    AtMost(Duration),
+    /// Only for a moment. The command goes on as a job, with no time limit.
+    Background,
+}
+
+/// Why a command's shell is no longer running.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Ending {
+    /// By itself. Death by a signal is 128 plus its number, as in a shell.
+    Exited(i32),
+    TimedOut,
+    /// It printed more than [`reins_protocol::OUTPUT_LIMIT`].
+    TooMuchOutput,
+    Stopped,
+    /// It could not start, or it lost its supervisor.
+    Failed(String),
+}
+
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    /// What was printed since the last look: readable, masked, and within [`SHOWN_LIMIT`].
+    pub output: String,
+    /// `None` while the shell runs.
+    pub ending: Option<Ending>,
+    /// The folder that the shell ended in, if it said so. It may no longer exist.
+    pub cwd: Option<PathBuf>,
+    /// The id of the job, while any of its processes runs.
+    pub job: Option<u64>,
+}
+
+#[derive(Debug, Clone)]
+pub struct JobSummary {
+    pub id: u64,
+    pub command: String,
+    /// `None` while any of its processes runs.
+    pub ending: Option<Ending>,
+}
+
+/// Ends a command whose call was dropped.
+struct StopOnDrop(Option<Arc<Running>>);
+
+impl Drop for StopOnDrop {
+    fn drop(&mut self) {
+        if let Some(running) = &self.0 {
+            running.stop(Ending::Stopped);
+        }
+    }
+}
+
+impl Executor {
+    /// Runs the permit's command. Dropping the future ends all its processes.
+    pub async fn run(
+        &self,
+        permit: &Permit,
+        wait: Wait,
+        mut on_output: impl FnMut(String) + Send,
+    ) -> Result<Outcome, Problem> {
+        let Operation::Shell { command, cwd } = permit.operation() else {
+            return Err(wrong_permit());
+        };
+        let request = Request { command: command.clone(), cwd: cwd.clone() };
+        let running = self
+            .start(request)
+            .map_err(|error| Problem::new(format!("The command could not be started: {error}.")))?;
+        let mut guard = StopOnDrop(Some(running.clone()));
+
+        let started = Instant::now();
+        let mut shell_ended = None;
+        loop {
+            tokio::select! {
+                () = running.until_gone() => {}
+                () = sleep(LIVE_INTERVAL) => {}
+            }
+            let state = running.state();
+            let live = running.views().take_live();
+            if !live.is_empty() {
+                on_output(live);
+            }
+            let may_leave = match wait {
+                _ if state.is_gone => break,
+                _ if state.cut_short.is_some() => false,
+                _ if state.exit_code.is_some() => {
+                    shell_ended.get_or_insert_with(Instant::now).elapsed() >= LINGER
+                }
+                Wait::Background => started.elapsed() >= FIRST_LOOK,
+                Wait::AtMost(limit) => {
+                    if started.elapsed() >= limit {
+                        running.stop(Ending::TimedOut);
+                    }
+                    false
+                }
+            };
+            if may_leave {
+                break;
+            }
+        }
+        guard.0 = None;
+        Ok(self.registry.settle(&running))
+    }
+
+    fn start(&self, request: Request) -> std::io::Result<Arc<Running>> {
+        let mut launch = Command::new(&self.launcher.program);
+        launch.args(&self.launcher.args).env_clear();
+        launch.envs(environment::for_commands(&self.env, &self.masker.get()));
+        let capture = Capture::new(self.masker.clone(), self.outputs.clone());
+        let (running, stop) = Running::new(request.command.clone())?;
+        let attended = running.clone();
+        std::thread::Builder::new()
+            .name("reins-command".to_owned())
+            .spawn(move || attendant::attend(launch, &request, &stop, capture, &attended))?;
+        self.registry.add(running.clone());
+        Ok(running)
+    }
+
+    /// Whether any process of any command still runs.
+    pub fn has_jobs(&self) -> bool {
+        !self.registry.alive().is_empty()
+    }
+
+    /// Ends every command and job, and returns once their processes are gone.
+    pub async fn stop_all(&self) {
+        let alive = self.registry.alive();
+        for running in &alive {
+            running.stop(Ending::Stopped);
+        }
+        for running in &alive {
+            running.until_gone().await;
+        }
+    }
+
+    pub fn jobs(&self, permit: &Permit) -> Result<Vec<JobSummary>, Problem> {
+        let Operation::Jobs = permit.operation() else { return Err(wrong_permit()) };
+        Ok(self.registry.summaries())
+    }
+
+    /// What the job has printed since it was last asked.
+    pub fn job_output(&self, permit: &Permit, id: u64) -> Result<Outcome, Problem> {
+        Ok(self.job(permit, id)?.look(id))
+    }
+
+    pub async fn stop_job(&self, permit: &Permit, id: u64) -> Result<Outcome, Problem> {
+        let running = self.job(permit, id)?;
+        running.stop(Ending::Stopped);
+        running.until_gone().await;
+        Ok(running.look(id))
+    }
+
+    fn job(&self, permit: &Permit, id: u64) -> Result<Arc<Running>, Problem> {
+        let Operation::Jobs = permit.operation() else { return Err(wrong_permit()) };
+        self.registry.job(id).ok_or_else(|| {
+            Problem::new(format!("There is no job {id}. Jobs end when Reins restarts."))
+                .hint("The action `list` shows those that there are.")
+        })
+    }
+}
