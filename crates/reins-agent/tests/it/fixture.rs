@@ -1,0 +1,178 @@
+//! A space in a temporary folder, with an agent's memory of its working folder and its files.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use reins_agent::{Prepared, ToolContext, execute, prepare};
+use reins_policy::{Boundary, Clearance, Permit};
+use reins_protocol::{CallId, FileVersion, Operation, ToolCall, ToolResult, ToolStatus};
+use reins_sandbox::{Executor, ExecutorConfig, Launcher};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub const SECRET: &str = "sk-test-0123456789abcdefXYZ";
+const HANG_GUARD: Duration = Duration::from_secs(200);
+
+pub struct Space {
+    pub executor: Executor,
+    /// Holds the worktree, the home folder and Reins's data.
+    pub base: PathBuf,
+    pub root: PathBuf,
+    cwd: Mutex<PathBuf>,
+    seen: Mutex<HashMap<PathBuf, FileVersion>>,
+    _folder: TempDir,
+}
+
+pub fn call(name: &str, arguments: impl ToString) -> ToolCall {
+    ToolCall { id: CallId("1".into()), name: name.into(), arguments: arguments.to_string() }
+}
+
+impl Space {
+    pub fn new() -> Self {
+        Self::with(|_| {})
+    }
+
+    pub fn with(adjust: impl FnOnce(&mut ExecutorConfig)) -> Self {
+        let folder = tempfile::tempdir().expect("a temporary folder");
+        let base = folder.path().canonicalize().expect("its real path");
+        let (root, home) = (base.join("wörk tree"), base.join("home"));
+        for folder in [&root, &home] {
+            fs::create_dir(folder).expect("a folder");
+        }
+        let mut config = ExecutorConfig {
+            launcher: Launcher {
+                program: env!("CARGO_BIN_EXE_test-supervisor").into(),
+                args: vec![],
+            },
+            env: BTreeMap::from([
+                ("PATH".into(), std::env::var("PATH").expect("PATH")),
+                ("HOME".into(), home.display().to_string()),
+            ]),
+            secrets: vec![SECRET.into()],
+            outputs: base.join("data/outputs"),
+            blobs: base.join("data/blobs"),
+        };
+        adjust(&mut config);
+        let (executor, cwd) = (Executor::new(config), Mutex::new(root.clone()));
+        Self { executor, base, root, cwd, seen: Mutex::default(), _folder: folder }
+    }
+
+    pub fn put(&self, path: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().expect("a parent")).expect("folders");
+        fs::write(&path, bytes).expect("a file");
+        path
+    }
+
+    pub fn get(&self, path: &str) -> Vec<u8> {
+        fs::read(self.root.join(path)).expect("the file")
+    }
+
+    pub fn link(&self, path: &str, target: impl AsRef<Path>) {
+        std::os::unix::fs::symlink(target, self.root.join(path)).expect("a symlink");
+    }
+
+    pub fn fifo(&self, path: &str) {
+        let made = std::process::Command::new("mkfifo").arg(self.root.join(path)).status();
+        assert!(made.expect("mkfifo").success());
+    }
+
+    fn context(&self, seen: Option<FileVersion>) -> ToolContext {
+        ToolContext { root: self.root.clone(), cwd: self.cwd.lock().expect("lock").clone(), seen }
+    }
+
+    pub async fn prepare(&self, call: &ToolCall) -> Result<Prepared, String> {
+        prepare(&self.executor, call, &self.context(None)).await
+    }
+
+    pub async fn execute(
+        &self,
+        call: &ToolCall,
+        operation: Operation,
+        on_output: impl FnMut(String) + Send,
+    ) -> ToolResult {
+        let seen = match &operation {
+            Operation::Read { path } | Operation::Write { path } => {
+                self.seen.lock().expect("lock").get(path).cloned()
+            }
+            _ => None,
+        };
+        let boundary = Boundary {
+            worktrees: vec![self.root.clone()],
+            outputs: self.base.join("data/outputs"),
+            checkouts: vec![],
+            reins_home: self.base.join("data"),
+        };
+        let permit = Permit::issue(operation, Clearance::User, &boundary).expect("a permit");
+        let context = self.context(seen);
+        let work = is_send(execute(&self.executor, permit, call, &context, on_output));
+        let result = tokio::time::timeout(HANG_GUARD, work).await.expect("the call to end");
+        if let Some(cwd) = &result.cwd {
+            self.cwd.lock().expect("lock").clone_from(cwd);
+        }
+        if let Some(seen) = &result.seen {
+            self.seen.lock().expect("lock").insert(seen.path.clone(), seen.clone());
+        }
+        assert!(!result.text.is_empty() && result.text.chars().count() <= 50_000);
+        result
+    }
+
+    pub async fn stream(
+        &self,
+        call: &ToolCall,
+        on_output: impl FnMut(String) + Send,
+    ) -> ToolResult {
+        match is_send(self.prepare(call)).await {
+            Ok(prepared) => self.execute(call, prepared.operation, on_output).await,
+            Err(text) => ToolResult { status: ToolStatus::Error, text, ..ToolResult::default() },
+        }
+    }
+
+    pub async fn run(&self, name: &str, arguments: Value) -> ToolResult {
+        self.stream(&call(name, arguments), |_| {}).await
+    }
+
+    /// The text of a call that must succeed.
+    pub async fn ok(&self, name: &str, arguments: Value) -> String {
+        let result = self.run(name, arguments).await;
+        assert_eq!(result.status, ToolStatus::Ok, "{}", result.text);
+        result.text
+    }
+
+    /// A call that must fail, saying `words`.
+    pub async fn refused(&self, name: &str, arguments: Value, words: &str) {
+        let result = self.run(name, arguments).await;
+        assert_eq!(result.status, ToolStatus::Error, "{}", result.text);
+        assert!(result.text.contains(words), "no `{words}` in: {}", result.text);
+    }
+
+    pub async fn bash(&self, command: &str) -> String {
+        self.ok("bash", json!({"command": command})).await
+    }
+
+    pub async fn read(&self, path: &str) -> String {
+        self.ok("read", json!({"path": path})).await
+    }
+}
+
+fn is_send<T: Send>(value: T) -> T {
+    value
+}
+
+pub async fn until(mut holds: impl FnMut() -> bool) {
+    let waiting = async {
+        while !holds() {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    };
+    tokio::time::timeout(HANG_GUARD, waiting).await.expect("the condition to come true");
+}
+
+/// The file that a result names as holding the rest.
+pub fn kept_path(text: &str) -> &str {
+    let after = text.split_once("or grep ").expect("a note on the rest").1;
+    after.split_once(" ]").expect("the note's end").0
+}
