@@ -1,0 +1,121 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import axe from "axe-core";
+import { type Browser, chromium, type Page } from "playwright-core";
+import { test as base, expect } from "vitest";
+import { World } from "./world";
+
+const DESKTOP = { width: 1440, height: 900 };
+const PHONE = { width: 390, height: 844 };
+
+function findChromium(): string {
+  const onPath = (process.env.PATH ?? "")
+    .split(delimiter)
+    .map((folder) => join(folder, "chromium"));
+  const found = process.env.CHROMIUM ?? onPath.find(existsSync);
+  if (!found) throw new Error("Put `chromium` on PATH, or name a Chromium in CHROMIUM.");
+  return found;
+}
+
+interface Fixtures {
+  browser: Browser;
+  withModel: boolean;
+  world: World;
+  /** Signed in, on the home view. An uncaught error or a breach of the CSP fails the test. */
+  page: Page;
+}
+
+export const test = base.extend<Fixtures>({
+  browser: [
+    // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern
+    async ({}, use) => {
+      const browser = await chromium.launch({ executablePath: findChromium() });
+      await use(browser);
+      await browser.close();
+    },
+    { scope: "file" },
+  ],
+  withModel: true,
+  world: async ({ withModel }, use) => {
+    const world = new World();
+    try {
+      await world.start({ withModel });
+      await use(world);
+    } finally {
+      await world.close();
+    }
+  },
+  page: async ({ browser, world, task }, use) => {
+    const permissions = ["clipboard-read", "clipboard-write"];
+    const context = await browser.newContext({
+      viewport: DESKTOP,
+      reducedMotion: "reduce",
+      permissions,
+    });
+    context.setDefaultTimeout(Number(process.env.REINS_TEST_PATIENCE ?? 60_000));
+    const faults: string[] = [];
+    context.on("weberror", (error) => faults.push(String(error.error())));
+    context.on("console", (message) => {
+      if (message.text().includes("Content Security Policy")) faults.push(message.text());
+    });
+    const page = await context.newPage();
+    await page.goto(world.signIn);
+    await use(page);
+    if (task.result?.state === "fail") {
+      await page.screenshot({ path: `test-results/${task.name.replace(/\W+/g, "-")}.png` });
+    }
+    await context.close();
+    expect(faults).toEqual([]);
+  },
+});
+
+export const composer = (page: Page) => page.getByRole("textbox", { name: "Message", exact: true });
+export const transcript = (page: Page) => page.getByRole("region", { name: "Transcript" });
+export const card = (page: Page) => page.getByRole("region", { name: "Approval" });
+export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
+
+/** Waits until the transcript shows this text. */
+export function shown(page: Page, text: string | RegExp) {
+  return transcript(page).getByText(text).first().waitFor();
+}
+
+export async function send(page: Page, text: string) {
+  await composer(page).fill(text);
+  await composer(page).press("Enter");
+  await transcript(page).getByRole("article").filter({ hasText: text }).last().waitFor();
+  await expect.poll(() => composer(page).inputValue()).toBe("");
+}
+
+/**
+ * Checks the screen for accessibility and for spilling sideways, on a light desktop and a dark
+ * phone. If REINS_SHOTS names a folder, it saves both sizes in both themes there.
+ */
+export async function inspect(page: Page, name: string, only?: "phone") {
+  await page.evaluate(axe.source);
+  for (const size of only ? [PHONE] : [PHONE, DESKTOP]) {
+    await page.setViewportSize(size);
+    for (const colorScheme of ["dark", "light"] as const) {
+      await page.emulateMedia({ colorScheme });
+      if (process.env.REINS_SHOTS) {
+        const path = join(process.env.REINS_SHOTS, `${name}-${size.width}-${colorScheme}.png`);
+        await page.screenshot({ path, animations: "disabled" });
+      }
+      if ((size === PHONE) !== (colorScheme === "dark")) continue;
+      const faults = await page.evaluate(async () => {
+        const { violations } = await (window as unknown as { axe: typeof axe }).axe.run({
+          runOnly: ["wcag2a", "wcag2aa"],
+        });
+        const spills = [
+          ...document.querySelectorAll("html, main, header, section, .column"),
+        ].filter((element) => element.scrollWidth > element.clientWidth + 1);
+        return [
+          ...violations.flatMap(({ id, nodes }) =>
+            nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),
+          ),
+          ...spills.map((element) => `spills: ${element.outerHTML.slice(0, 120)}`),
+        ];
+      });
+      expect.soft(faults, `${name} at ${size.width}`).toEqual([]);
+    }
+  }
+}

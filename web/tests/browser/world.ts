@@ -1,0 +1,179 @@
+// One test's surroundings: the real binary with a home of its own, a scripted model and a repo.
+
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import type { Repo, SpaceSummary } from "../../src/api/types";
+
+const debugFolder = resolve(import.meta.dirname, "../../../target/debug");
+const REINS = process.env.REINS_BIN ?? join(debugFolder, "reins");
+const SCRIPTED = process.env.REINS_SCRIPTED_BIN ?? join(debugFolder, "reins-scripted");
+
+/** A step of `reins-scripted`. */
+export interface Step {
+  reasoning?: string;
+  text?: string;
+  calls?: { name: string; arguments: unknown }[];
+  status?: number;
+  retry_after?: number;
+  hold?: boolean;
+  delay_ms?: number;
+}
+
+export const call = (name: string, input: unknown) => ({ name, arguments: input });
+export const bash = (command: string): Step => ({ calls: [call("bash", { command })] });
+
+const FILES = {
+  ".gitignore": ".env\n",
+  "cart.js":
+    "export function total(items) {\n  return items.reduce((sum, item) => sum + item.price, 0);\n}\n",
+  "README.md": "# Shop\n",
+};
+
+async function printedAddress(child: ChildProcess): Promise<string> {
+  await once(child, "spawn");
+  if (child.stdout) {
+    for await (const line of createInterface(child.stdout)) {
+      const address = /http:\/\/\S+/.exec(line)?.[0];
+      if (address) return address;
+    }
+  }
+  throw new Error(`${child.spawnfile} ended without printing an address.`);
+}
+
+async function end(child: ChildProcess | undefined, signal: NodeJS.Signals) {
+  if (child?.kill(signal)) await once(child, "exit");
+}
+
+export class World {
+  readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "reins-web-")));
+  readonly checkout = join(this.folder, "shop");
+  /** Paths asked of the bystander, a server that answers 404 and stands in for every other host. */
+  readonly bystanderRequests: string[] = [];
+  bystander = "";
+  model = "";
+  signIn = "";
+  #scripted?: ChildProcess;
+  #reins?: ChildProcess;
+  #environment: NodeJS.ProcessEnv = { PATH: process.env.PATH, HOME: join(this.folder, "home") };
+  #bystander = createServer((request, response) => {
+    this.bystanderRequests.push(request.url ?? "");
+    response.writeHead(404, { "content-type": "text/html" }).end("<p>Not found</p>");
+  });
+
+  async start({ withModel }: { withModel: boolean }) {
+    mkdirSync(join(this.folder, "home"));
+    await once(this.#bystander.listen(0, "127.0.0.1"), "listening");
+    this.bystander = `http://127.0.0.1:${(this.#bystander.address() as AddressInfo).port}`;
+    this.#scripted = spawn(SCRIPTED, { stdio: ["pipe", "pipe", "inherit"] });
+    this.model = await printedAddress(this.#scripted);
+    Object.assign(this.#environment, {
+      REINS_HOME: join(this.folder, "reins"),
+      REINS_WEB_DIR: process.env.REINS_WEB_DIR,
+      OLLAMA_BASE_URL: this.bystander,
+      LMSTUDIO_BASE_URL: this.bystander,
+      LLAMACPP_BASE_URL: this.bystander,
+      ANTHROPIC_BASE_URL: withModel ? this.model : undefined,
+      ANTHROPIC_API_KEY: withModel ? "test-key" : undefined,
+      REINS_MODEL: withModel ? "anthropic/scripted" : undefined,
+    });
+    await this.serve();
+    await this.api("POST", "/repos", { path: this.makeRepo("shop") });
+  }
+
+  /** Starts the server, on the same port if it has run before. */
+  async serve() {
+    const port = this.signIn ? new URL(this.signIn).port : "0";
+    this.#reins = spawn(REINS, ["serve", "--port", port], {
+      cwd: this.folder,
+      env: this.#environment,
+      stdio: ["ignore", "pipe", "inherit"],
+    });
+    this.signIn = await printedAddress(this.#reins);
+  }
+
+  crash() {
+    return end(this.#reins, "SIGKILL");
+  }
+
+  async close() {
+    await end(this.#reins, "SIGTERM");
+    await end(this.#scripted, "SIGTERM");
+    this.#bystander.close().closeAllConnections();
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  get origin() {
+    return new URL(this.signIn).origin;
+  }
+
+  get token() {
+    return new URL(this.signIn).searchParams.get("token") ?? "";
+  }
+
+  git(folder: string, ...words: string[]): string {
+    const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+    return execFileSync("git", [...identity, ...words], {
+      cwd: folder,
+      env: this.#environment,
+      encoding: "utf8",
+    });
+  }
+
+  makeRepo(name: string): string {
+    const folder = join(this.folder, name);
+    mkdirSync(folder);
+    for (const [file, content] of Object.entries(FILES)) writeFileSync(join(folder, file), content);
+    this.git(folder, "init", "--quiet", "--initial-branch=main");
+    this.git(folder, "add", ".");
+    this.git(folder, "commit", "--quiet", "--message=Start");
+    return folder;
+  }
+
+  async api<Reply>(method: string, path: string, body?: unknown): Promise<Reply> {
+    const headers = { authorization: `Bearer ${this.token}`, "content-type": "application/json" };
+    const response = await fetch(`${this.origin}/api${path}`, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+    });
+    if (!response.ok) throw new Error(`${method} ${path}: ${await response.text()}`);
+    return response.json();
+  }
+
+  spaces() {
+    return this.api<SpaceSummary[]>("GET", "/spaces");
+  }
+
+  async repos() {
+    return (await this.api<{ repos: Repo[] }>("GET", "/workspace")).repos;
+  }
+
+  /** A file in the newest space's first worktree. */
+  async inWorktree(file: string) {
+    return join((await this.spaces())[0]?.paths[0] ?? "", file);
+  }
+
+  async control(route: "_script" | "_release" | "_key", body?: unknown) {
+    const response = await fetch(`${this.model}/${route}`, {
+      method: "POST",
+      body: JSON.stringify(body),
+    });
+    if (!response.ok) throw new Error(await response.text());
+  }
+
+  script(...steps: Step[]) {
+    return this.control("_script", steps);
+  }
+
+  /** The body of each request that the model has had, as JSON text. */
+  async modelRequests(): Promise<string[]> {
+    const requests: { body: unknown }[] = await (await fetch(`${this.model}/_requests`)).json();
+    return requests.map(({ body }) => JSON.stringify(body));
+  }
+}
