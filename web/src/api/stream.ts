@@ -2,7 +2,7 @@
 
 import { putSpace, queryClient } from "./queries";
 import { Store } from "./store";
-import type { ClientFrame, ServerFrame } from "./types";
+import type { ClientFrame, Problem, ServerFrame } from "./types";
 
 /** Two heartbeats and a little. */
 const SILENCE_LIMIT = 45_000;
@@ -18,6 +18,8 @@ export interface Subscriber {
 }
 
 export const offline = new Store(false);
+/** Why the server ended a subscription, until the next one begins. */
+export const streamProblem = new Store<Problem | null>(null);
 
 const subscribers = new Map<string, Subscriber>();
 let socket: WebSocket | undefined;
@@ -26,9 +28,14 @@ function send(frame: ClientFrame) {
   if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(frame));
 }
 
+function begin(space: string, subscriber: Subscriber) {
+  streamProblem.set(null);
+  send({ type: "subscribe", space, after: subscriber.resume() });
+}
+
 export function subscribe(space: string, subscriber: Subscriber) {
   subscribers.set(space, subscriber);
-  send({ type: "subscribe", space, after: subscriber.resume() });
+  begin(space, subscriber);
   return () => {
     subscribers.delete(space);
     send({ type: "unsubscribe", space });
@@ -45,7 +52,7 @@ async function refresh() {
 function receive(frame: ServerFrame) {
   if (frame.type === "refresh") void refresh();
   else if (frame.type === "space") putSpace(frame.summary);
-  else if (frame.type === "error") console.error(frame.problem.message);
+  else if (frame.type === "error") streamProblem.set(frame.problem);
   else if ("space" in frame) subscribers.get(frame.space)?.receive(frame);
 }
 
@@ -72,7 +79,7 @@ export function connect(token: string) {
     socket = new WebSocket(address, ["reins", `token.${token}`]);
     socket.onopen = () => {
       for (const [space, subscriber] of subscribers) {
-        send({ type: "subscribe", space, after: subscriber.resume() });
+        begin(space, subscriber);
       }
     };
     socket.onmessage = (message) => {

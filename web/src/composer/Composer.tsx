@@ -50,9 +50,13 @@ export function Composer(props: Props) {
 
   useLayoutEffect(() => {
     const { current } = input;
-    if (!current) return;
+    const box = current?.parentElement;
+    if (!box) return;
+    // The box keeps its height during the measuring, or the transcript above it would scroll.
+    box.style.height = `${box.offsetHeight}px`;
     current.style.height = "";
     if (draft.text) current.style.height = `${current.scrollHeight}px`;
+    box.style.height = "";
   }, [draft.text]);
 
   function submit() {
@@ -63,7 +67,7 @@ export function Composer(props: Props) {
   return (
     <div className="space-y-2">
       <ErrorNote error={sending.error} />
-      <div className="rounded-xl border border-edge bg-raised shadow-soft transition-colors has-[textarea:focus]:border-accent/70">
+      <div className="rounded-xl border border-edge bg-raised shadow-soft transition-colors has-[textarea:focus]:border-faint/70">
         <textarea
           ref={input}
           aria-label="Message"

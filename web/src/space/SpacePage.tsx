@@ -2,6 +2,8 @@ import { useParams } from "@tanstack/react-router";
 import { useState } from "react";
 import { api } from "../api/client";
 import { useCommand } from "../api/queries";
+import { useStore } from "../api/store";
+import { streamProblem } from "../api/stream";
 import type { SpaceSummary } from "../api/types";
 import { Cards } from "../approval/Cards";
 import { Composer } from "../composer/Composer";
@@ -12,8 +14,9 @@ import { NotFound, Page } from "../shell/Page";
 import { useFeed } from "../transcript/feed";
 import { EMPTY, lastRun } from "../transcript/rows";
 import { TranscriptView } from "../transcript/TranscriptView";
+import { Button } from "../ui/Button";
 import { Loading, Placeholder } from "../ui/Placeholder";
-import { ErrorNote } from "../ui/ProblemNote";
+import { ErrorNote, ProblemNote } from "../ui/ProblemNote";
 import { Provisioning } from "./Provisioning";
 import { SpaceDetails } from "./SpaceDetails";
 
@@ -26,6 +29,7 @@ export function SpacePage() {
 function Space({ space }: { space: SpaceSummary }) {
   const { workspace } = useShell();
   const { transcript, progress } = useFeed(space.id);
+  const problem = useStore(streamProblem);
   const command = useCommand(space.id);
   const [sentCount, setSentCount] = useState(0);
   const state = transcript ?? EMPTY;
@@ -37,7 +41,7 @@ function Space({ space }: { space: SpaceSummary }) {
 
   return (
     <Page title={space.name} details={<SpaceDetails space={space} />}>
-      {!transcript && <Loading />}
+      {!transcript && (problem ? <div className="flex-1" /> : <Loading />)}
       {transcript && isBlank && (
         <Placeholder title="Ready when you are">
           <p>
@@ -62,6 +66,13 @@ function Space({ space }: { space: SpaceSummary }) {
         </TranscriptView>
       )}
       <div className="column shrink-0 space-y-2 pb-3 md:pb-4">
+        {problem && (
+          <ProblemNote title="The transcript cannot be followed" problem={problem}>
+            <Button size="small" onClick={() => location.reload()}>
+              Reload
+            </Button>
+          </ProblemNote>
+        )}
         <Cards cards={state.cards} />
         <ErrorNote error={command.error} />
         <Composer

@@ -44,7 +44,7 @@ export function RepoPicker({ choice }: { choice: RepoChoice }) {
       {choice.envOffers.map((repo) => (
         <Checkbox
           key={repo.id}
-          className="rounded-lg border bg-sunken px-3 py-2"
+          className="rounded-lg bg-hover px-3 py-2"
           checked={choice.bringsEnv(repo)}
           onChecked={(bring) => choice.bringEnv(repo, bring)}
         >

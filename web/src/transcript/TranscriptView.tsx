@@ -64,7 +64,7 @@ export function TranscriptView({ space, transcript, followSignal, children }: Pr
         aria-label="Transcript"
         // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
         tabIndex={0}
-        className="h-full overflow-y-auto -outline-offset-2 [overflow-anchor:none] [scrollbar-gutter:stable_both-edges]"
+        className="h-full overflow-y-auto -outline-offset-2 [overflow-anchor:none] md:[scrollbar-gutter:stable_both-edges]"
       >
         <div className="column pb-6">
           <div className="overflow-y-clip" style={{ height: virtualizer.getTotalSize() }}>

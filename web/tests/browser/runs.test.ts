@@ -243,6 +243,9 @@ test("a long transcript follows its end, and stays put once scrolled up", async 
   await button(page, "Jump to latest").click();
   await shown(page, "Done");
   await expect.poll(fromEnd).toBeLessThan(2);
+  await composer(page).fill("A draft\nof several\nlines");
+  await composer(page).pressSequentially(" more");
+  await expect.poll(fromEnd).toBeLessThan(2);
   await view.evaluate((element) => element.scrollTo(0, 0));
   await shown(page, "Round 0");
 });
