@@ -1,71 +1,49 @@
 //! Copy-on-write git worktrees for spaces.
-#![expect(unused_variables, reason = "only the signatures exist")]
+//!
+//! `git worktree add` would share the user's `.git` with the agent. Instead each worktree involves
+//! four places, which a [`Site`] names:
+//!
+//! | Place | Holds | Written by |
+//! |---|---|---|
+//! | checkout | The user's files and `.git` | [`publish`], which adds objects and moves one branch |
+//! | mirror | Every object that the checkout has had when a space was made | [`provision`] |
+//! | worktree | The files, and a small `.git` that borrows the mirror's objects | the agent |
+//! | shadow | A second git directory over the same files, and how they started | this crate alone |
+//!
+//! Once [`provision`] returns, the worktree's `.git` is untrusted: git is never pointed at it
+//! again, and `agent_repository` reads the little that is needed as plain data.
+//!
+//! A submodule, or a repo nested in the checkout, is a site of its own inside the outer one.
+//!
+//! Every function blocks, and may be called from many threads at once.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+mod agent_repository;
+mod branch;
+mod checkout;
+mod copy;
+mod files;
+mod git;
+mod ignored;
+mod index;
+mod lfs;
+mod links;
+mod mirror;
+mod progress;
+mod provision;
+mod publish;
+mod settings;
+mod shadow;
+mod site;
+mod slug;
+mod snapshot;
+mod source;
+mod tree;
 
-use reins_protocol::{Changes, CopyMethod, Problem};
-
-#[derive(Clone)]
-pub struct Git;
-impl Git {
-    pub fn new(env: &BTreeMap<String, String>) -> Self {
-        Self
-    }
-    pub fn version(&self) -> Result<String, Problem> {
-        missing()
-    }
-}
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Checkout {
-    pub root: PathBuf,
-    pub common_dir: PathBuf,
-    pub name: String,
-}
-#[derive(Debug, Clone)]
-pub struct Site {
-    pub checkout: PathBuf,
-    pub mirror: PathBuf,
-    pub shadow: PathBuf,
-    pub worktree: PathBuf,
-    pub branch: String,
-}
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Progress {
-    pub phase: &'static str,
-    pub done: u64,
-    pub total: u64,
-}
-pub fn inspect(git: &Git, path: &Path) -> Result<Checkout, Problem> {
-    missing()
-}
-pub fn env_files(git: &Git, root: &Path) -> Vec<String> {
-    Vec::new()
-}
-pub fn slug(name: &str) -> String {
-    "space".to_owned()
-}
-pub fn taken_slugs(git: &Git, root: &Path) -> Result<Vec<String>, Problem> {
-    missing()
-}
-pub fn check_ref(git: &Git, root: &Path, reference: &str) -> Result<(), Problem> {
-    missing()
-}
-pub fn provision(
-    git: &Git,
-    site: &Site,
-    from: Option<&str>,
-    bring_env: bool,
-    on_progress: &(dyn Fn(Progress) + Sync),
-) -> Result<CopyMethod, Problem> {
-    missing()
-}
-pub fn publish(git: &Git, site: &Site) -> Result<Changes, Problem> {
-    missing()
-}
-pub fn copy_on_write_works(from: &Path, into: &Path) -> bool {
-    false
-}
-fn missing<T>() -> Result<T, Problem> {
-    Err(Problem::new("Worktrees are not built yet."))
-}
+pub use checkout::{Checkout, check_ref, env_files, inspect, taken_slugs};
+pub use copy::copy_on_write_works;
+pub use git::Git;
+pub use progress::Progress;
+pub use provision::provision;
+pub use publish::publish;
+pub use site::Site;
+pub use slug::slug;

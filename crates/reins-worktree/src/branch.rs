@@ -1,0 +1,144 @@
+//! Moves a space's branch in the user's repo. This is the only code that writes there.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use reins_protocol::Problem;
+
+use crate::checkout::Layout;
+use crate::settings::Settings;
+use crate::{Git, Site, files, lfs};
+
+/// The files in which git notes a branch that it will come back to.
+const BRANCH_HOLDERS: &[&str] = &[
+    "rebase-merge/head-name",
+    "rebase-merge/update-refs",
+    "rebase-apply/head-name",
+    "BISECT_START",
+];
+
+pub(crate) fn was_ever_published(site: &Site) -> bool {
+    ledger_path(site).exists()
+}
+
+/// Points `site.branch` at `tip`, a commit of the shadow, or says why it must not.
+pub(crate) fn update(
+    git: &Git,
+    site: &Site,
+    tip: &str,
+    lfs_stores: &[PathBuf],
+) -> Result<(), Problem> {
+    let (branch, checkout) = (&site.branch, site.checkout.display());
+    if !site.checkout.join(".git").exists() {
+        return Err(Problem::new(format!("The repo is no longer at `{checkout}`.")).hint(format!(
+            "Move it back, and the next run updates `{branch}`. The work is safe in `{}`.",
+            site.worktree.display()
+        )));
+    }
+    let layout = Layout::of(git, &site.checkout)?;
+    let name = format!("refs/heads/{branch}");
+    let current = current_value(git, site, &name)?;
+
+    // A commit enters the ledger before the branch moves to it. So wherever a crash falls, the
+    // branch is at a commit of the ledger for as long as nobody else has moved it.
+    let ledger = files::read_if_present(&ledger_path(site))?.unwrap_or_default();
+    let ledger = String::from_utf8_lossy(&ledger);
+    let is_ours = |commit: &str| ledger.lines().any(|line| line == commit);
+    match current.as_deref() {
+        Some(commit) if !is_ours(commit) => {
+            let cause = if ledger.is_empty() {
+                "was not made by this space"
+            } else {
+                "has commits that Reins did not put there"
+            };
+            return Err(Problem::new(format!("The branch `{branch}` in `{checkout}` {cause}."))
+                .hint(rename_hint(branch, branch)));
+        }
+        Some(commit) if commit == tip => return Ok(()),
+        _ => {}
+    }
+    refuse_if_in_use(git, site, &layout, &name)?;
+
+    (git.at(&layout.root).env("GIT_ALLOW_PROTOCOL", "file"))
+        .config("protocol.version=2")
+        .config("fetch.writeCommitGraph=false")
+        .config("fetch.bundleURI=")
+        .args(["fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head"])
+        .args(["--no-auto-gc", "--no-recurse-submodules", "--"])
+        .args([site.shadow.as_os_str(), tip.as_ref()])
+        .run()?;
+    // A shallow repo can take the objects and still lack their history, with only a warning.
+    git.at(&layout.root).args(["rev-list", "--quiet", tip, "--not", "--all", "--"]).run()?;
+    for store in lfs_stores.iter().filter(|store| store.is_dir()) {
+        lfs::deliver(store, &lfs::store(&layout, &Settings::read(git, &layout.root)?))?;
+    }
+
+    // Fetching can take a while.
+    refuse_if_in_use(git, site, &layout, &name)?;
+    if !is_ours(tip) {
+        files::replace(&ledger_path(site), format!("{ledger}{tip}\n"))?;
+    }
+    let expected = current.unwrap_or_else(|| layout.format.null_id());
+    let call = git.at(&layout.root).config("core.logAllRefUpdates=false");
+    call.args(["update-ref", "--no-deref", &name, tip, &expected]).run().map(drop)
+}
+
+fn ledger_path(site: &Site) -> PathBuf {
+    site.shadow.join("published")
+}
+
+fn rename_hint(in_the_way: &str, branch: &str) -> String {
+    format!(
+        "Keep it under another name with `git branch -m {in_the_way} NEW-NAME`. The next run then \
+         makes `{branch}` afresh."
+    )
+}
+
+/// The branch's commit. Git cannot hold both `a` and `a/b`, so a branch like that is a problem.
+fn current_value(git: &Git, site: &Site, name: &str) -> Result<Option<String>, Problem> {
+    let family: PathBuf = Path::new(name).iter().take(3).collect();
+    let format = "--format=%(refname) %(objectname)%(symref)";
+    let list = git.at(&site.checkout).args(["for-each-ref", format]).args([family]).text()?;
+    for (other, value) in list.lines().filter_map(|line| line.split_once(' ')) {
+        if other == name {
+            return Ok(Some(value.to_owned()));
+        }
+        if Path::new(other).starts_with(name) || Path::new(name).starts_with(other) {
+            let (other, branch) = (other.trim_start_matches("refs/heads/"), &site.branch);
+            let checkout = site.checkout.display();
+            let message =
+                format!("The branch `{other}` in `{checkout}` is in the way of `{branch}`.");
+            return Err(Problem::new(message).hint(rename_hint(other, branch)));
+        }
+    }
+    Ok(None)
+}
+
+fn refuse_if_in_use(git: &Git, site: &Site, layout: &Layout, name: &str) -> Result<(), Problem> {
+    let branch = &site.branch;
+    let list = git.at(&layout.root).args(["worktree", "list", "--porcelain"]).text()?;
+    let mut place = "";
+    for line in list.lines() {
+        place = line.strip_prefix("worktree ").unwrap_or(place);
+        if line.strip_prefix("branch ") == Some(name) {
+            return Err(Problem::new(format!(
+                "The branch `{branch}` is checked out in `{place}`."
+            ))
+            .hint("Switch to another branch there, and the next run updates it."));
+        }
+    }
+    let linked = fs::read_dir(layout.common_dir.join("worktrees")).into_iter().flatten().flatten();
+    for git_dir in linked.map(|entry| entry.path()).chain([layout.common_dir.clone()]) {
+        for holder in BRANCH_HOLDERS {
+            let held = files::read_if_present(&git_dir.join(holder))?.unwrap_or_default();
+            if String::from_utf8_lossy(&held).lines().any(|line| line == name || line == branch) {
+                let checkout = site.checkout.display();
+                return Err(Problem::new(format!(
+                    "The branch `{branch}` is being rebased or bisected in `{checkout}`."
+                ))
+                .hint("Finish or abort that, then switch to another branch."));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,329 @@
+//! Turns the state of a worktree into a commit on the user's branch, and a list of changes.
+//!
+//! Four trees take part: the commit that the space started at, the files as it started (which hold
+//! the user's uncommitted work too), the agent's HEAD, and the files now. The changes are those from
+//! the starting files to the files now. The commit holds the files now, but for the user's
+//! uncommitted work that the agent did not touch.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use reins_protocol::{ChangeKind, Changes, FileChange, Problem};
+
+use crate::agent_repository::{AgentRepository, import_head};
+use crate::files::{self, Context, PathSet, is_folder_within, join_paths, split_paths};
+use crate::shadow::{List, Shadow, Start};
+use crate::site::key_of;
+use crate::snapshot::{Snapshot, Unrecorded};
+use crate::source::borrow_objects;
+use crate::tree::{Difference, Edit, Item};
+use crate::{Git, Site, branch};
+
+/// How many files [`Changes`] names.
+const LISTED_FILES: usize = 200;
+
+/// Updates `site.branch` in the user's repo, and says how the worktree differs from its start.
+///
+/// Work in a submodule or nested repo goes to a branch of the same name in that repo of the user's,
+/// and is listed under its folder. A submodule that the user has not checked out has no such repo:
+/// work there is listed, stays in the worktree, and is named in `not_updated`.
+pub fn publish(git: &Git, site: &Site) -> Result<Changes, Problem> {
+    let site = &site.resolved()?;
+    if !site.worktree.is_dir() {
+        return Err(Problem::new(format!("The worktree `{}` is gone.", site.worktree.display()))
+            .hint(format!("What was published before is still on `{}`.", site.branch)));
+    }
+    let _lock = files::lock(&site.shadow)?;
+    let Outcome { mut files, base, problem, .. } = publish_repo(git, site, site)?;
+    files.sort_by(|one, other| one.path.cmp(&other.path));
+    Ok(Changes {
+        file_count: files.len() as u64,
+        added: files.iter().map(|file| file.added).sum(),
+        removed: files.iter().map(|file| file.removed).sum(),
+        files: files.into_iter().take(LISTED_FILES).collect(),
+        base,
+        not_updated: problem,
+    })
+}
+
+#[derive(Default)]
+struct Outcome {
+    files: Vec<FileChange>,
+    /// The commit that stands for the worktree, if the user's repo has it.
+    tip: Option<String>,
+    base: Option<String>,
+    problem: Option<Problem>,
+}
+
+fn publish_repo(git: &Git, site: &Site, top: &Site) -> Result<Outcome, Problem> {
+    let start = Start::load(&site.shadow)?;
+    let format = start.format;
+    let shadow = Shadow { git, folder: &site.shadow, worktree: &site.worktree, format };
+    shadow.clear_scratch()?;
+    let repository = AgentRepository::open(&site.worktree, &top.worktree, format);
+    let head = import_head(&shadow, repository.as_ref(), start.commit.as_deref())?;
+    let publisher = Publisher { site, top, shadow: &shadow, start: &start };
+    let start_commit = start.commit.clone().unwrap_or_else(|| format.empty_tree());
+    let head_commit = head.clone().unwrap_or_else(|| format.empty_tree());
+
+    let index = shadow.copy_start_index()?;
+    let start_files = shadow.write_tree(&index)?;
+    // What the agent committed is tracked from now on, even if it is ignored.
+    let committed = shadow.compare(&start_commit, &head_commit)?;
+    shadow.edit_index(&index, &committed.iter().map(Difference::edit).collect::<Vec<_>>())?;
+    let sparse = match repository.as_ref().and_then(AgentRepository::sparse) {
+        Some(sparse) => sparse,
+        None => shadow.list(List::Sparse)?.into_iter().collect(),
+    };
+    let nested = publisher.publish_nested(&index, &sparse, &start_files)?;
+    let left_out = shadow.list(List::Brought)?.into_iter().chain(nested.folders).collect();
+    let snapshot =
+        Snapshot { shadow: &shadow, index: &index, sparse: &sparse, left_out: &left_out };
+    let filtered = publisher.apply_user_filters(&index, &snapshot.take()?);
+    let files_now = shadow.write_tree(&index)?;
+
+    let changed = shadow.compare(&start_files, &files_now)?;
+    let dirty_at_start = shadow.compare(&start_commit, &start_files)?;
+    let uncommitted = shadow.compare(&head_commit, &files_now)?;
+    let edits = publisher.agents_own(&index, &uncommitted, &dirty_at_start, &changed)?;
+    let tip = if edits.is_empty() {
+        head
+    } else {
+        Some(publisher.commit(&shadow.edit_tree(&head_commit, &edits)?, head.as_deref())?)
+    };
+
+    let mut files = shadow.describe(&start_files, &files_now, &changed)?;
+    // A submodule's files say more than the commit that it moved to.
+    files.retain(|file| !nested.with_changes.contains(Path::new(&file.path)));
+    let mut outcome = Outcome { files, tip: None, base: None, problem: nested.problem };
+    let is_wanted = site == top || tip != start.commit || branch::was_ever_published(site);
+    if let Some(tip) = tip {
+        let lfs_stores = repository.and_then(|repository| repository.lfs_objects());
+        let lfs_stores: Vec<_> =
+            lfs_stores.into_iter().chain([site.shadow.join("lfs/objects")]).collect();
+        let updated = filtered.and_then(|()| match is_wanted {
+            true => branch::update(git, &publisher.destination(), &tip, &lfs_stores),
+            false => Ok(()),
+        });
+        match updated {
+            Err(problem) => outcome.problem = Some(problem),
+            Ok(()) => {
+                let is_exact = site == top
+                    && nested.files.is_empty()
+                    && shadow.compare(&start_commit, &tip)? == changed;
+                // The agent may have rewritten history, and the user pruned the old.
+                let exists =
+                    || git.at(&site.checkout).args(["cat-file", "-e", &start_commit]).run();
+                outcome.base = (is_exact && exists().is_ok()).then(|| start_commit.clone());
+                outcome.tip = Some(tip);
+            }
+        }
+    }
+    outcome.files.extend(nested.files);
+    files::remove(&shadow.scratch())?;
+    Ok(outcome)
+}
+
+/// What the repos inside a repo add to its outcome.
+#[derive(Default)]
+struct Nested {
+    folders: Vec<PathBuf>,
+    with_changes: HashSet<PathBuf>,
+    files: Vec<FileChange>,
+    problem: Option<Problem>,
+}
+
+struct Publisher<'a> {
+    site: &'a Site,
+    top: &'a Site,
+    shadow: &'a Shadow<'a>,
+    start: &'a Start,
+}
+
+impl Publisher<'_> {
+    /// A nested git worktree may belong to the very repo around it, so its branch needs a name of
+    /// its own.
+    fn destination(&self) -> Site {
+        let mut site = self.site.clone();
+        if self.start.linked && self.site != self.top {
+            site.branch = format!("{}-{}", site.branch, &key_of(&site.checkout)[..8]);
+        }
+        site
+    }
+
+    /// Publishes the submodules and nested repos, and points `index` at the results.
+    fn publish_nested(
+        &self,
+        index: &Path,
+        sparse: &PathSet,
+        start_files: &str,
+    ) -> Result<Nested, Problem> {
+        let shadow = self.shadow;
+        let entries = shadow.read_index(index)?;
+        let gitlinks: BTreeSet<_> = entries.gitlinks().map(|entry| entry.path.clone()).collect();
+        let known: BTreeSet<_> = shadow.list(List::Nested)?.into_iter().collect();
+        let (mut nested, mut edits) = (Nested::default(), Vec::new());
+        for path in gitlinks.union(&known) {
+            let is_submodule = gitlinks.contains(path);
+            if !is_folder_within(shadow.worktree, path) {
+                if is_submodule && !sparse.covers(path) {
+                    edits.push((path.clone(), None));
+                } else if !is_submodule && self.commit_at(start_files, path).is_none() {
+                    let path = path.to_string_lossy().into_owned();
+                    nested.files.push(FileChange {
+                        path,
+                        kind: ChangeKind::Deleted,
+                        added: 0,
+                        removed: 0,
+                    });
+                }
+                continue;
+            }
+            if !is_submodule && entries.entries.iter().any(|entry| entry.path.starts_with(path)) {
+                // The agent has made its files part of the outer repo.
+                continue;
+            }
+            let is_empty =
+                shadow.worktree.join(path).read_dir().is_ok_and(|mut it| it.next().is_none());
+            let outcome = if is_submodule && is_empty {
+                // It was never initialised, or `git submodule deinit` has emptied it.
+                continue;
+            } else if known.contains(path) {
+                publish_repo(shadow.git, &self.site.nested(path), self.top)?
+            } else {
+                self.survey_stranded(path, self.commit_at(start_files, path))?
+            };
+            if let Some(tip) = outcome.tip.filter(|_| is_submodule) {
+                edits.push((path.clone(), Some(Item::gitlink(&tip))));
+            }
+            if !outcome.files.is_empty() {
+                nested.with_changes.insert(path.clone());
+            }
+            nested.files.extend(outcome.files.into_iter().map(|file| FileChange {
+                path: format!("{}/{}", path.display(), file.path),
+                ..file
+            }));
+            nested.problem = nested.problem.or(outcome.problem);
+            nested.folders.push(path.clone());
+        }
+        shadow.edit_index(index, &edits)?;
+        Ok(nested)
+    }
+
+    /// The commit of the submodule that `tree` has at `path`.
+    fn commit_at(&self, tree: &str, path: &Path) -> Option<String> {
+        let call = self.shadow.git().env("GIT_LITERAL_PATHSPECS", "1");
+        let line = call.args(["ls-tree", tree, "--"]).args([path]).text().ok()?;
+        line.strip_prefix("160000 commit ")?.split('\t').next().map(Into::into)
+    }
+
+    /// Lists the work in a submodule that the user's checkout has no repo for.
+    fn survey_stranded(&self, path: &Path, started_at: Option<String>) -> Result<Outcome, Problem> {
+        let (worktree, folder) =
+            (self.site.worktree.join(path), self.shadow.scratch().join(key_of(path)));
+        let shadow = Shadow { folder: &folder, worktree: &worktree, ..*self.shadow };
+        let repository = AgentRepository::open(&worktree, &self.top.worktree, shadow.format);
+        let objects = repository.as_ref().map(AgentRepository::objects);
+        borrow_objects(&folder.join("objects"), objects.as_deref().as_slice())?;
+        files::create_folder(&folder.join("refs"))?;
+        for name in ["HEAD", "config"] {
+            files::copy_if_present(&self.shadow.folder.join(name), &folder.join(name))?;
+        }
+        // All of a repo that the agent did not clone is its own work.
+        let cloned_at = repository.and_then(|it| it.resolve("refs/remotes/origin/HEAD"));
+        let index = folder.join("index");
+        let empty = shadow.format.empty_tree();
+        let is_readable =
+            |id: &String| shadow.git_with(&index).args(["read-tree", id]).run().is_ok();
+        let before = started_at.into_iter().chain(cloned_at).find(is_readable).unwrap_or(empty);
+        let none = &PathSet::default();
+        Snapshot { shadow: &shadow, index: &index, sparse: none, left_out: none }.take()?;
+        let after = shadow.write_tree(&index)?;
+        let files = shadow.describe(&before, &after, &shadow.compare(&before, &after)?)?;
+        let problem = (!files.is_empty()).then(|| {
+            Problem::new(format!(
+                "The work in the submodule `{}` is not on `{}`, because your checkout did not have \
+                 that submodule when the space was made.",
+                path.display(),
+                self.site.branch
+            ))
+            .hint(format!("Copy it or push it from `{}`.", worktree.display()))
+        });
+        Ok(Outcome { files, problem, ..Outcome::default() })
+    }
+
+    /// Puts the files that have one of the user's own filters through it: git-crypt's must not be
+    /// committed in the clear. The filter runs in the user's checkout, where its scripts are theirs.
+    fn apply_user_filters(&self, index: &Path, recorded: &Unrecorded) -> Result<(), Problem> {
+        if self.start.filters.is_empty() {
+            return Ok(());
+        }
+        let shadow = self.shadow;
+        let call = shadow.git_with(index).args(["check-attr", "-z", "--stdin", "filter"]);
+        let answers = call.input(join_paths(recorded.all())).run()?;
+        let fields: Vec<_> = answers.split(|&byte| byte == 0).collect();
+        let filtered: HashSet<_> = (fields.chunks_exact(3))
+            .filter(|answer| self.start.filters.iter().any(|name| name.as_bytes() == answer[2]))
+            .map(|answer| files::path_of(answer[0]))
+            .collect();
+        let mut edits = Vec::new();
+        for entry in shadow.read_index(index)?.entries {
+            let file = shadow.worktree.join(&entry.path);
+            if !filtered.contains(&entry.path) || file.is_symlink() {
+                continue;
+            }
+            let id = (shadow.git.at(&self.site.checkout))
+                .env("GIT_OBJECT_DIRECTORY", shadow.folder.join("objects"))
+                .args(["hash-object", "-w", "--stdin", "--path"])
+                .args([&entry.path])
+                .run_on(files::open_regular(&file).context("read", &file)?.0)?;
+            let id = String::from_utf8_lossy(id.trim_ascii()).into_owned();
+            edits.push((entry.path, Some(Item { mode: entry.mode, id })));
+        }
+        shadow.edit_index(index, &edits)
+    }
+
+    /// Those of the `uncommitted` differences that are the agent's work.
+    fn agents_own(
+        &self,
+        index: &Path,
+        uncommitted: &[Difference],
+        dirty_at_start: &[Difference],
+        changed: &[Difference],
+    ) -> Result<Vec<Edit>, Problem> {
+        let paths = |list: &[Difference]| list.iter().map(|it| it.path.clone()).collect();
+        let (dirty, changed): (HashSet<_>, HashSet<_>) = (paths(dirty_at_start), paths(changed));
+        // The agent may have edited an untracked `.env` of the user's, and then ignored it.
+        let mut ignored = HashSet::new();
+        if !dirty.is_disjoint(&changed) {
+            let options = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
+            ignored.extend(split_paths(&self.shadow.git_with(index).args(options).run()?));
+        }
+        let own = uncommitted.iter().filter(|Difference { path, before, .. }| {
+            !dirty.contains(path)
+                || changed.contains(path) && (before.is_some() || !ignored.contains(path))
+        });
+        Ok(own.map(Difference::edit).collect())
+    }
+
+    /// The date comes from the parent and the start, so that the same state gives the same commit.
+    fn commit(&self, tree: &str, parent: Option<&str>) -> Result<String, Problem> {
+        let mut time = self.start.time;
+        let message = format!("Uncommitted work in {}", self.site.branch);
+        let mut call = self.shadow.git().args(["commit-tree", "-m", &message, tree]);
+        if let Some(parent) = parent {
+            let line =
+                self.shadow.git().args(["rev-list", "--timestamp", "-1", parent, "--"]).text()?;
+            let parent_time = line.split(' ').next().and_then(|time| time.parse::<u32>().ok());
+            time = time.max(parent_time.unwrap_or(0).into());
+            call = call.args(["-p", parent]);
+        }
+        for role in ["AUTHOR", "COMMITTER"] {
+            call = call
+                .env(&format!("GIT_{role}_NAME"), &self.start.author_name)
+                .env(&format!("GIT_{role}_EMAIL"), &self.start.author_email)
+                .env(&format!("GIT_{role}_DATE"), format!("@{time} +0000"));
+        }
+        call.text()
+    }
+}
