@@ -147,6 +147,8 @@ async fn a_command_runs_though_its_output_cannot_be_kept() {
 async fn a_missing_supervisor_or_shell_is_named() {
     let space = Space::with(|config| config.launcher.program = "/no/such/reins".into());
     space.refused("bash", json!({"command": "true"}), "/no/such/reins").await;
+    let space = Space::with(|config| config.launcher.program = "true".into());
+    space.refused("bash", json!({"command": "true"}), "never said how it ended").await;
     let space = Space::with(|config| drop(config.env.insert("PATH".into(), "/no/such".into())));
     space.refused("bash", json!({"command": "true"}), "`bash` could not start").await;
 }

@@ -58,6 +58,9 @@ pub(super) fn attend(
         fail(format!("its supervisor ended early ({status}) {}", attendant.noise).trim().into());
         Tree::of_session(Pid::from_child(&child)).kill(|| false);
     }
+    if running.state().exit_code.is_none() {
+        fail("its supervisor never said how it ended".to_owned());
+    }
     attendant.capture.finish(running);
 }
 
@@ -129,9 +132,10 @@ impl Attendant<'_> {
         while let Some(end) = self.reports.iter().position(|byte| *byte == b'\n') {
             let line: Vec<u8> = self.reports.drain(..=end).collect();
             match serde_json::from_slice(&line) {
-                Ok(Report::Exited { code, cwd }) => self.running.update(|state| {
+                Ok(Report::Exited { code, cwd, has_survivors }) => self.running.update(|state| {
                     state.exit_code = Some(code);
                     state.cwd = cwd;
+                    state.has_survivors = has_survivors;
                 }),
                 Ok(Report::Failed { cause }) => self.running.stop(Ending::Failed(cause)),
                 Err(_) => self.noise = String::from_utf8_lossy(&line).chars().take(300).collect(),

@@ -118,7 +118,8 @@ impl Executor {
                 _ if state.is_gone => break,
                 _ if state.cut_short.is_some() => false,
                 _ if state.exit_code.is_some() => {
-                    shell_ended.get_or_insert_with(Instant::now).elapsed() >= LINGER
+                    state.has_survivors
+                        && shell_ended.get_or_insert_with(Instant::now).elapsed() >= LINGER
                 }
                 Wait::Background => started.elapsed() >= FIRST_LOOK,
                 Wait::AtMost(limit) => {

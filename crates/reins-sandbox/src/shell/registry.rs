@@ -19,6 +19,8 @@ pub(super) struct State {
     /// Set once the shell has ended and all that it printed is in the views.
     pub exit_code: Option<i32>,
     pub cwd: Option<PathBuf>,
+    /// Whether the shell left processes behind.
+    pub has_survivors: bool,
     /// The first reason for which it was ended from outside.
     pub cut_short: Option<Ending>,
     /// No process is left.

@@ -58,10 +58,12 @@ pub(crate) struct Request {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Report {
-    /// The shell has ended, though processes that it started may live on.
+    /// The shell has ended.
     Exited {
         code: i32,
         cwd: Option<PathBuf>,
+        /// Processes that it started live on.
+        has_survivors: bool,
     },
     Failed {
         cause: String,
@@ -109,7 +111,11 @@ fn run() -> io::Result<()> {
 /// Returns when no process is left, or when it is time to end them.
 fn watch(shell: &mut Shell, tree: &mut Tree, signals: &Signals) -> io::Result<()> {
     let stdin = io::stdin();
-    while !is_over(shell, tree) && !signals.must_stop.load(Ordering::SeqCst) {
+    while !is_over(shell, tree) {
+        if signals.must_stop.load(Ordering::SeqCst) {
+            send(&Report::Failed { cause: "its supervisor was sent a signal".to_owned() });
+            break;
+        }
         let mut sources =
             [PollFd::new(&stdin, PollFlags::IN), PollFd::new(&signals.wake, PollFlags::IN)];
         match poll(&mut sources, (!ADOPTS_ORPHANS).then_some(&WALK_INTERVAL)) {
@@ -121,10 +127,15 @@ fn watch(shell: &mut Shell, tree: &mut Tree, signals: &Signals) -> io::Result<()
     Ok(())
 }
 
+/// Also reports the end of the shell, once.
 fn is_over(shell: &mut Shell, tree: &mut Tree) -> bool {
     let has_children = shell.reap();
     let has_strays = !ADOPTS_ORPHANS && tree.signal(&[]).alive > 0;
-    !has_children && !has_strays
+    let has_survivors = has_children || has_strays;
+    if let Some(code) = shell.unreported_code.take() {
+        send(&Report::Exited { code, cwd: shell.last_folder(), has_survivors });
+    }
+    !has_survivors
 }
 
 struct Signals {
@@ -152,6 +163,7 @@ impl Signals {
 struct Shell {
     pid: Option<Pid>,
     socket: UnixStream,
+    unreported_code: Option<i32>,
 }
 
 impl Shell {
@@ -173,7 +185,7 @@ impl Shell {
             .map_err(|error| {
                 io::Error::other(format!("`bash` could not start in {}: {error}", cwd.display()))
             })?;
-        Ok(Self { pid: Some(Pid::from_child(&child)), socket })
+        Ok(Self { pid: Some(Pid::from_child(&child)), socket, unreported_code: None })
     }
 
     /// Collects the children that have ended, and says whether any is left.
@@ -184,7 +196,7 @@ impl Shell {
                     self.pid = None;
                     let status = ExitStatus::from_raw(status.as_raw());
                     let code = status.code().unwrap_or(128 + status.signal().unwrap_or(0));
-                    send(&Report::Exited { code, cwd: self.last_folder() });
+                    self.unreported_code = Some(code);
                 }
                 Ok(Some(_)) | Err(Errno::INTR) => {}
                 Ok(None) => return true,
