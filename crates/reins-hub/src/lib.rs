@@ -1,1 +1,21 @@
 //! Spaces: their event logs and the runs that follow from them.
+//!
+//! `space` is pure and decides everything. `runtime` gives each active space one task, which
+//! stores what was decided and then does what `space` says is next. [`Hub`] is the one way in.
+
+mod error;
+mod feed;
+mod home;
+mod hub;
+mod repos;
+mod runtime;
+mod settings;
+mod space;
+mod spaces;
+mod store;
+
+pub use error::{Error, ErrorKind};
+pub use feed::{Subscription, WorkspaceFeed};
+pub use home::Home;
+pub use hub::{Hub, HubConfig};
+pub use settings::Settings;

@@ -1,0 +1,70 @@
+//! Why the hub did not do what it was asked.
+
+use reins_protocol::Problem;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub problem: Problem,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    Invalid,
+    TooLarge,
+    NotFound,
+    /// It would have been fine at another time.
+    Conflict,
+    /// The fault is the machine's or ours.
+    Internal,
+}
+
+impl ErrorKind {
+    pub(crate) fn error(self, message: impl Into<String>, hint: impl Into<String>) -> Error {
+        self.of(Problem::new(message).hint(hint))
+    }
+
+    pub(crate) fn of(self, problem: Problem) -> Error {
+        Error { kind: self, problem }
+    }
+}
+
+impl Error {
+    pub(crate) fn invalid(problem: Problem) -> Self {
+        ErrorKind::Invalid.of(problem)
+    }
+
+    pub(crate) fn closed() -> Self {
+        ErrorKind::Conflict.error("Reins is shutting down.", "Start it again with `reins`.")
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        error.problem
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        ErrorKind::Internal.error(
+            format!("Reins could not use its database: {error}."),
+            "Check that the disk of `REINS_HOME` has room and can be written, then try again.",
+        )
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        ErrorKind::Internal.error(
+            format!("Reins could not read or write a stored record: {error}."),
+            "If a newer Reins has used this `REINS_HOME`, upgrade.",
+        )
+    }
+}
+
+impl From<tokio::task::JoinError> for Error {
+    fn from(error: tokio::task::JoinError) -> Self {
+        ErrorKind::Internal.error(format!("Reins hit a fault of its own: {error}."), "Try again.")
+    }
+}

@@ -1,0 +1,90 @@
+//! Where each thing lives in `REINS_HOME`.
+
+use std::fs::{self, DirBuilder, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use reins_protocol::{Problem, RepoId, SpaceId};
+
+#[derive(Debug, Clone)]
+pub struct Home {
+    root: PathBuf,
+}
+
+impl Home {
+    /// Makes the folder if need be, and closes it to other users.
+    pub fn open(path: &Path) -> Result<Self, Problem> {
+        let open = || {
+            DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+            fs::set_permissions(path, Permissions::from_mode(0o700))?;
+            path.canonicalize()
+        };
+        let refuse = |cause: &dyn std::fmt::Display| {
+            Problem::new(format!("Reins cannot keep its data in {}: {cause}.", path.display()))
+                .hint("Set `REINS_HOME` to a folder of your own.")
+        };
+        let root = open().map_err(|error: io::Error| refuse(&error))?;
+        if root.to_str().is_none() {
+            return Err(refuse(&"its path is not UTF-8"));
+        }
+        Ok(Self { root })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.root.join("config.toml")
+    }
+
+    /// Replaces a file whole or not at all, readable by its owner only. A symlink stays one.
+    pub fn write_private(&self, path: &Path, content: &str) -> Result<(), Problem> {
+        let write = || {
+            let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+            let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&self.root))?;
+            file.write_all(content.as_bytes())?;
+            file.as_file().sync_all()?;
+            file.persist(target)?;
+            Ok(())
+        };
+        write().map_err(|error: io::Error| {
+            Problem::new(format!("Reins could not write {}: {error}.", path.display()))
+                .hint("Check that the disk has room and that the folder is yours.")
+        })
+    }
+
+    pub(crate) fn keys(&self) -> PathBuf {
+        self.root.join("keys.toml")
+    }
+
+    pub(crate) fn database(&self) -> PathBuf {
+        self.root.join("reins.db")
+    }
+
+    pub(crate) fn mirror(&self, repo: &RepoId) -> PathBuf {
+        self.root.join("mirrors").join(format!("{repo}.git"))
+    }
+
+    /// Holds one folder for each space, in which its agents work.
+    pub(crate) fn spaces(&self) -> PathBuf {
+        self.root.join("spaces")
+    }
+
+    pub(crate) fn outputs(&self, space: &SpaceId) -> PathBuf {
+        self.state(space).join("outputs")
+    }
+
+    pub(crate) fn blobs(&self, space: &SpaceId) -> PathBuf {
+        self.state(space).join("blobs")
+    }
+
+    pub(crate) fn shadow(&self, space: &SpaceId, repo: &RepoId) -> PathBuf {
+        self.state(space).join("git").join(&repo.0)
+    }
+
+    fn state(&self, space: &SpaceId) -> PathBuf {
+        self.root.join("state").join(&space.0)
+    }
+}

@@ -1,0 +1,135 @@
+//! The workspace as a whole: starting, stopping, and its models.
+
+use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use reins_protocol::{
+    ConnectProvider, ModelId, ModelInfo, Problem, ServerFrame, Status, Timestamp, Workspace,
+};
+use reins_sandbox::Launcher;
+use reins_worktree::Git;
+
+use crate::feed::Feeds;
+use crate::runtime::Actors;
+use crate::store::Store;
+use crate::{Error, Home, Settings};
+
+/// The agent that every workspace has.
+pub(crate) const DEFAULT_AGENT: &str = "agent";
+
+pub struct HubConfig {
+    pub home: Home,
+    /// The environment that the server started with.
+    pub env: BTreeMap<String, String>,
+    pub launcher: Launcher,
+}
+
+/// A handle that is cheap to clone.
+#[derive(Clone)]
+pub struct Hub(Arc<Shared>);
+
+pub struct Shared {
+    pub(crate) config: HubConfig,
+    pub(crate) git: Git,
+    pub(crate) store: Store,
+    pub(crate) settings: Settings,
+    pub(crate) feeds: Feeds,
+    pub(crate) actors: Actors,
+}
+
+impl Deref for Hub {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl Hub {
+    /// The caller must be the only one to use this home. Nothing runs until [`Hub::start`].
+    pub fn open(config: HubConfig) -> Result<Self, Problem> {
+        Ok(Self(Arc::new(Shared {
+            git: Git::new(&config.env),
+            settings: Settings::load(config.home.clone(), config.env.clone())?,
+            store: Store::open(&config.home.database())?,
+            feeds: Feeds::new(),
+            actors: Actors::default(),
+            config,
+        })))
+    }
+
+    /// Carries on whatever was under way when the last server ended.
+    pub async fn start(&self) -> Result<(), Error> {
+        let busy = [Status::Provisioning, Status::Working, Status::Waiting, Status::NeedsModel];
+        self.nudge(&busy).await
+    }
+
+    /// Ends every process. Live runs stay live in the log, for the next server.
+    pub async fn close(&self) {
+        self.actors.close().await;
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub async fn workspace(&self) -> Result<Workspace, Error> {
+        self.refresh_settings().await?;
+        Ok(Workspace {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            repos: self.repos().await?,
+            agents: vec![DEFAULT_AGENT.to_owned()],
+            default_model: self.settings.default_model(),
+            providers: self.settings.models().providers(),
+        })
+    }
+
+    pub async fn models(&self) -> Vec<ModelInfo> {
+        self.settings.models().list().await
+    }
+
+    pub async fn connect_provider(&self, request: ConnectProvider) -> Result<(), Error> {
+        self.settings.connect(request).await.map_err(Error::invalid)?;
+        self.settings_changed().await
+    }
+
+    pub async fn set_default_model(&self, model: ModelId) -> Result<(), Error> {
+        self.settings.set_default_model(model).await.map_err(Error::invalid)?;
+        self.settings_changed().await
+    }
+
+    /// Takes in edits to the config, and looks for a model if there is none.
+    pub(crate) async fn refresh_settings(&self) -> Result<(), Error> {
+        if self.settings.refresh().await.map_err(Error::invalid)? {
+            self.settings_changed().await?;
+        }
+        Ok(())
+    }
+
+    async fn settings_changed(&self) -> Result<(), Error> {
+        self.feeds.to_workspace(ServerFrame::Refresh);
+        self.nudge(&[Status::NeedsModel]).await
+    }
+
+    async fn nudge(&self, statuses: &[Status]) -> Result<(), Error> {
+        for space in self.spaces().await? {
+            if statuses.contains(&space.status) {
+                self.actors.nudge(self, &space.id);
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn now() -> Timestamp {
+    let elapsed = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    u64::try_from(elapsed.as_millis()).unwrap_or(u64::MAX)
+}
+
+/// Short enough to type, and with no letters that look alike.
+pub(crate) fn new_id() -> String {
+    const ALPHABET: &[u8] = b"23456789abcdefghjkmnpqrstuvwxyz";
+    (0..8).map(|_| char::from(ALPHABET[rand::random_range(..ALPHABET.len())])).collect()
+}

@@ -1,0 +1,265 @@
+//! The task that owns one space. It takes one input at a time, stores the events, tells the
+//! clients, and only then acts.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use reins_protocol::{Channel, Command, Entry, Event, Piece, Receipt, RunId, ServerFrame, SpaceId};
+use reins_sandbox::{Executor, ExecutorConfig};
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, timeout_at};
+
+use super::{Mail, Mailbox, jobs};
+use crate::feed::Position;
+use crate::hub::now;
+use crate::space::{Context, Input, Job, Space};
+use crate::store::log;
+use crate::{Error, Hub};
+
+/// How long streamed text may go unstored, and how soon a failed write is tried again.
+const FLUSH_AFTER: Duration = Duration::from_secs(1);
+const UNLOAD_AFTER: Duration = Duration::from_secs(60);
+/// The most live output of a command that one flush stores. Its output file has all of it.
+const OUTPUT_PER_FLUSH: usize = 4 * 1024;
+
+struct Actor {
+    hub: Hub,
+    space: Space,
+    executor: Arc<Executor>,
+    mailbox: Mailbox,
+    jobs: HashMap<Job, JoinHandle<()>>,
+    /// What clients have been told.
+    position: Position,
+    /// Streamed text that clients have but the store does not.
+    pieces: Vec<(RunId, Piece)>,
+    /// Entries that the store refused. Until it takes them, nothing new starts.
+    unsaved: Vec<Entry>,
+    flush_at: Option<Instant>,
+}
+
+pub async fn run(hub: Hub, id: SpaceId, mailbox: Mailbox, mut inbox: UnboundedReceiver<Mail>) {
+    let space = match load(&hub, &id).await {
+        Ok(space) => space,
+        Err(error) => {
+            tracing::error!("space {id}: {}", error.problem);
+            inbox.close();
+            while let Some(mail) = inbox.recv().await {
+                if let Mail::Request { reply, .. } = mail {
+                    drop(reply.send(Err(error.clone())));
+                }
+            }
+            return;
+        }
+    };
+    let mut actor = Actor::new(hub, space, mailbox);
+    if !actor.space.held.is_empty() || actor.space.live_runs().next().is_some() {
+        // A model that was found, and not configured, has to be found again after a restart.
+        drop(actor.hub.refresh_settings().await);
+    }
+    actor.report(Input::Loaded).await;
+    loop {
+        let deadline = actor.flush_at.unwrap_or_else(|| Instant::now() + UNLOAD_AFTER);
+        match timeout_at(deadline, inbox.recv()).await {
+            Ok(Some(Mail::Request { id, input, reply })) => {
+                drop(reply.send(actor.request(id, input).await));
+            }
+            Ok(Some(Mail::Nudge)) => actor.report(Input::Nudge).await,
+            Ok(Some(Mail::Report { job, input })) if actor.jobs.contains_key(&job) => {
+                actor.report(input).await;
+            }
+            Ok(Some(Mail::Piece { job, run, piece })) if actor.jobs.contains_key(&job) => {
+                actor.stream(run, piece);
+            }
+            // From a job that has been cancelled.
+            Ok(Some(Mail::Report { .. } | Mail::Piece { .. })) => {}
+            Ok(Some(Mail::Close(_guard))) => return actor.close().await,
+            Ok(None) => return,
+            Err(_) if actor.is_idle() && actor.hub.actors.retire(&id, &inbox) => return,
+            Err(_) => {}
+        }
+        if actor.flush_at.is_some_and(|due| due <= Instant::now()) {
+            actor.report(Input::Nudge).await;
+        }
+    }
+}
+
+async fn load(hub: &Hub, id: &SpaceId) -> Result<Space, Error> {
+    let mut space = Space::new(id.clone(), hub.config.home.spaces());
+    loop {
+        let (id, after) = (id.clone(), space.seq);
+        let page = hub.store.read(move |store| log::page(store, &id, after)).await?;
+        if page.is_empty() {
+            return Ok(space);
+        }
+        page.iter().for_each(|entry| space.apply(entry));
+    }
+}
+
+impl Actor {
+    fn new(hub: Hub, space: Space, mailbox: Mailbox) -> Self {
+        let executor = Executor::new(ExecutorConfig {
+            launcher: hub.config.launcher.clone(),
+            env: hub.config.env.clone(),
+            secrets: Vec::new(),
+            outputs: hub.config.home.outputs(&space.id),
+            blobs: hub.config.home.blobs(&space.id),
+        });
+        Self {
+            position: Position { seq: space.seq, deltas: 0 },
+            executor: Arc::new(executor),
+            jobs: HashMap::new(),
+            pieces: Vec::new(),
+            unsaved: Vec::new(),
+            flush_at: None,
+            hub,
+            space,
+            mailbox,
+        }
+    }
+
+    fn is_idle(&self) -> bool {
+        self.jobs.is_empty() && self.flush_at.is_none() && !self.executor.has_jobs()
+    }
+
+    /// A user's input takes effect only if it is stored. But a stop works on a full disk too.
+    async fn request(&mut self, id: Option<String>, input: Input) -> Result<Receipt, Error> {
+        if let Some(id) = id.clone() {
+            let space = self.space.id.clone();
+            let earlier =
+                self.hub.store.read(move |store| log::receipt(store, &space, &id)).await?;
+            if let Some(seq) = earlier {
+                return Ok(Receipt { seq });
+            }
+        }
+        self.take_pieces(&input);
+        if matches!(input, Input::Command(Command::Stop)) {
+            self.decide(input)?;
+            self.cancel_unwanted().await;
+            self.executor.stop_all().await;
+            self.save(id).await?;
+        } else {
+            self.save(None).await?;
+            let before = self.space.clone();
+            self.decide(input)?;
+            if let Err(error) = self.save(id).await {
+                self.space = before;
+                self.unsaved.clear();
+                return Err(error);
+            }
+        }
+        self.reconcile().await;
+        Ok(Receipt { seq: self.space.seq })
+    }
+
+    /// What has happened cannot be refused, so it waits in memory if the store fails.
+    async fn report(&mut self, input: Input) {
+        self.take_pieces(&input);
+        match self.decide(input).and(self.save(None).await) {
+            Ok(()) => self.reconcile().await,
+            Err(error) => tracing::error!("space {}: {}", self.space.id, error.problem),
+        }
+    }
+
+    fn decide(&mut self, input: Input) -> Result<(), Error> {
+        let context = Context { now: now(), default_model: self.hub.settings.default_model() };
+        self.unsaved.extend(self.space.handle(input, &context)?);
+        Ok(())
+    }
+
+    fn stream(&mut self, run: RunId, piece: Piece) {
+        match self.pieces.last_mut() {
+            Some((last_run, last)) if *last_run == run && last.channel == piece.channel => {
+                last.text.push_str(&piece.text);
+            }
+            _ => self.pieces.push((run, piece.clone())),
+        }
+        let space = &self.space.id;
+        let frame = ServerFrame::Delta { space: space.clone(), run, piece };
+        self.hub.feeds.to_space(space, self.position, frame);
+        self.position.deltas += 1;
+        self.flush_at.get_or_insert_with(|| Instant::now() + FLUSH_AFTER);
+    }
+
+    /// Clients drop their deltas at each stored event, so all that still matter are stored first.
+    fn take_pieces(&mut self, input: &Input) {
+        for (run, mut piece) in std::mem::take(&mut self.pieces) {
+            if input.supersedes(run, &piece.channel) {
+                continue;
+            }
+            if matches!(piece.channel, Channel::Output { .. })
+                && piece.text.len() > OUTPUT_PER_FLUSH
+            {
+                let cut = piece.text.ceil_char_boundary(piece.text.len() - OUTPUT_PER_FLUSH);
+                piece.text.replace_range(..cut, "\n…\n");
+            }
+            self.unsaved.push(self.space.append(Event::Streamed { run, piece }, now()));
+        }
+    }
+
+    async fn save(&mut self, command: Option<String>) -> Result<(), Error> {
+        self.flush_at = None;
+        if self.unsaved.is_empty() && command.is_none() {
+            return Ok(());
+        }
+        let summary = self.space.summary();
+        let (row, entries) = (summary.clone(), self.unsaved.clone());
+        let write = move |store: &_| log::append(store, &row, &entries, command.as_deref());
+        if let Err(error) = self.hub.store.write(write).await {
+            self.flush_at = Some(Instant::now() + FLUSH_AFTER);
+            return Err(error);
+        }
+        let entries = std::mem::take(&mut self.unsaved);
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let is_news = entries.iter().any(|entry| !matches!(entry.event, Event::Streamed { .. }));
+        let frame = ServerFrame::Events { space: summary.id.clone(), entries };
+        self.hub.feeds.to_space(&summary.id, self.position, frame);
+        self.position = Position { seq: summary.seq, deltas: 0 };
+        if is_news {
+            self.hub.feeds.to_workspace(ServerFrame::Space { summary });
+        }
+        Ok(())
+    }
+
+    async fn reconcile(&mut self) {
+        self.cancel_unwanted().await;
+        for job in self.space.next() {
+            self.jobs.entry(job).or_insert_with_key(|job| {
+                let (hub, executor) = (self.hub.clone(), Arc::clone(&self.executor));
+                jobs::spawn(job.clone(), &self.space, hub, executor, self.mailbox.clone())
+            });
+        }
+    }
+
+    async fn cancel_unwanted(&mut self) {
+        let wanted = self.space.next();
+        let unwanted: Vec<_> = self.jobs.extract_if(|job, _| !wanted.contains(job)).collect();
+        cancel(unwanted).await;
+    }
+
+    async fn close(mut self) {
+        cancel(self.jobs.drain().collect()).await;
+        self.executor.stop_all().await;
+        self.take_pieces(&Input::Nudge);
+        if let Err(error) = self.save(None).await {
+            tracing::error!("space {}: {}", self.space.id, error.problem);
+        }
+    }
+}
+
+impl Drop for Actor {
+    fn drop(&mut self) {
+        self.jobs.values().for_each(JoinHandle::abort);
+    }
+}
+
+/// Waits for each task to be dropped, after which it can start no process.
+async fn cancel(jobs: Vec<(Job, JoinHandle<()>)>) {
+    for (_, task) in jobs {
+        task.abort();
+        drop(task.await);
+    }
+}

@@ -1,0 +1,152 @@
+//! Which providers there are and which model is the default, from the config and the environment.
+
+mod file;
+
+use std::collections::BTreeMap;
+use std::sync::{PoisonError, RwLock};
+
+use file::Files;
+use reins_model::Models;
+use reins_protocol::{ConnectProvider, ModelId, Problem};
+
+use crate::Home;
+
+pub struct Settings {
+    home: Home,
+    env: BTreeMap<String, String>,
+    current: RwLock<Current>,
+    /// Held while the files are read, changed and taken in.
+    changing: tokio::sync::Mutex<()>,
+}
+
+#[derive(Clone)]
+struct Current {
+    files: Files,
+    models: Models,
+    port: Option<u16>,
+    default_model: Option<ModelId>,
+}
+
+impl Settings {
+    pub fn load(home: Home, env: BTreeMap<String, String>) -> Result<Self, Problem> {
+        let current = Current::new(Files::read(&home)?, &home, &env)?;
+        Ok(Self { home, env, current: RwLock::new(current), changing: tokio::sync::Mutex::new(()) })
+    }
+
+    pub fn models(&self) -> Models {
+        self.get(|current| current.models.clone())
+    }
+
+    pub fn default_model(&self) -> Option<ModelId> {
+        self.get(|current| current.default_model.clone())
+    }
+
+    pub fn port(&self) -> Option<u16> {
+        self.get(|current| current.port)
+    }
+
+    /// Takes in edits to the files, and looks for a model if none is set. Says whether anything
+    /// changed.
+    pub async fn refresh(&self) -> Result<bool, Problem> {
+        let _changing = self.changing.lock().await;
+        let (files, old) = (Files::read(&self.home)?, self.get(Current::clone));
+        let edited = files != old.files;
+        let mut new =
+            if edited { Current::new(files, &self.home, &self.env)? } else { old.clone() };
+        if new.default_model.is_none() {
+            new.default_model = new.models.discover().await;
+        }
+        let changed = edited || new.default_model != old.default_model;
+        self.set(new);
+        Ok(changed)
+    }
+
+    /// Saves the provider only once a model there has answered.
+    pub(crate) async fn connect(&self, request: ConnectProvider) -> Result<(), Problem> {
+        let trial = Current::new(self.files_with(&request)?, &self.home, &self.env)?;
+        let prefix = format!("{}/", request.name.trim());
+        let default = self.default_model();
+        let model = match given(&request.model) {
+            Some(name) => {
+                ModelId(format!("{prefix}{}", name.strip_prefix(&prefix).unwrap_or(name)))
+            }
+            None => match default.clone().filter(|model| model.0.starts_with(&prefix)) {
+                Some(model) => model,
+                None => trial.models.usual_model(request.name.trim()).await?,
+            },
+        };
+        trial.models.test(&model).await?;
+        let _changing = self.changing.lock().await;
+        let kept = default.filter(|model| !model.0.starts_with(&prefix));
+        self.save(self.files_with(&request)?, kept.unwrap_or(model))
+    }
+
+    pub(crate) async fn set_default_model(&self, model: ModelId) -> Result<(), Problem> {
+        self.models().check_id(&model)?;
+        let _changing = self.changing.lock().await;
+        self.save(self.valid_files()?, model)
+    }
+
+    fn valid_files(&self) -> Result<Files, Problem> {
+        let files = Files::read(&self.home)?;
+        files.parse(&self.home)?;
+        Ok(files)
+    }
+
+    fn files_with(&self, request: &ConnectProvider) -> Result<Files, Problem> {
+        let name = request.name.trim();
+        let is_plain = |letter: char| matches!(letter, 'a'..='z' | '0'..='9' | '-' | '_');
+        if name.is_empty() || !name.chars().all(is_plain) {
+            return Err(Problem::new("That cannot be a provider's name.")
+                .hint("Use small letters, digits, `-` and `_`."));
+        }
+        let mut files = self.valid_files()?;
+        if let Some(key) = given(&request.api_key) {
+            file::set(&mut files.keys, &[], name, key)?;
+        }
+        if let Some(address) = given(&request.base_url) {
+            file::set(&mut files.config, &["providers", name], "base_url", address)?;
+        }
+        if let Some(api) = serde_json::json!(request.api).as_str() {
+            file::set(&mut files.config, &["providers", name], "api", api)?;
+        }
+        Ok(files)
+    }
+
+    /// What the user has just chosen beats `REINS_MODEL` for as long as this server runs.
+    fn save(&self, mut files: Files, model: ModelId) -> Result<(), Problem> {
+        file::set(&mut files.config, &[], "model", &model.0)?;
+        let new = Current::new(files.clone(), &self.home, &self.env)?;
+        self.home.write_private(&self.home.config(), &files.config)?;
+        if !files.keys.is_empty() {
+            self.home.write_private(&self.home.keys(), &files.keys)?;
+        }
+        self.set(Current { default_model: Some(model), ..new });
+        Ok(())
+    }
+
+    fn get<T>(&self, pick: impl FnOnce(&Current) -> T) -> T {
+        pick(&self.current.read().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn set(&self, new: Current) {
+        *self.current.write().unwrap_or_else(PoisonError::into_inner) = new;
+    }
+}
+
+impl Current {
+    fn new(files: Files, home: &Home, env: &BTreeMap<String, String>) -> Result<Self, Problem> {
+        let (config, providers) = files.parse(home)?;
+        let named = [env.get("REINS_MODEL").cloned(), config.model.map(|model| model.0)];
+        Ok(Self {
+            models: Models::new(env, &providers)?,
+            port: config.port,
+            default_model: named.iter().find_map(given).map(|name| ModelId(name.to_owned())),
+            files,
+        })
+    }
+}
+
+fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}

@@ -1,0 +1,153 @@
+//! SQLite. One thread writes, and commits in groups so that many spaces share one sync.
+
+pub mod log;
+pub mod repos;
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+
+use rusqlite::{Connection, TransactionBehavior};
+use rusqlite_migration::{M, Migrations};
+use tokio::sync::oneshot;
+
+use crate::{Error, ErrorKind};
+
+const MIGRATIONS: &[M<'static>] = &[M::up(include_str!("001_spaces.sql"))];
+
+/// Does its work in the transaction, or learns why there is none. What it returns is called with
+/// the outcome of the commit.
+type Write = Box<dyn FnOnce(Result<&Connection, &Error>) -> Acknowledge + Send>;
+type Acknowledge = Box<dyn FnOnce(Result<(), Error>)>;
+
+pub struct Store {
+    writes: mpsc::Sender<Write>,
+    reader: Arc<Mutex<Connection>>,
+}
+
+impl Store {
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let mut writer = Connection::open(path)?;
+        let version: i64 = writer.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        if version > MIGRATIONS.len() as i64 {
+            return Err(ErrorKind::Conflict.error(
+                format!("{} was written by a newer Reins.", path.display()),
+                "Upgrade Reins, or set `REINS_HOME` to another folder.",
+            ));
+        }
+        writer.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")?;
+        Migrations::from_slice(MIGRATIONS).to_latest(&mut writer).map_err(|error| {
+            ErrorKind::Internal.error(
+                format!("Reins could not set up {}: {error}.", path.display()),
+                "Check that the disk has room and can be written.",
+            )
+        })?;
+        let reader = Arc::new(Mutex::new(Connection::open(path)?));
+        let (writes, queue) = mpsc::channel();
+        std::thread::spawn(move || {
+            while let Ok(first) = queue.recv() {
+                commit(&mut writer, [first].into_iter().chain(queue.try_iter()).collect());
+            }
+        });
+        Ok(Self { writes, reader })
+    }
+
+    /// Returns once the work is on disk. If it fails, none of it is.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let (reply, replied) = oneshot::channel();
+        let write: Write = Box::new(move |connection| {
+            let outcome = connection.map_err(Error::clone).and_then(|open| atomically(open, work));
+            Box::new(move |commit| {
+                drop(reply.send(outcome.and_then(|value| commit.map(|()| value))))
+            })
+        });
+        self.writes.send(write).map_err(|_| Error::closed())?;
+        replied.await.map_err(|_| Error::closed())?
+    }
+
+    pub async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let reader = Arc::clone(&self.reader);
+        tokio::task::spawn_blocking(move || {
+            work(&reader.lock().unwrap_or_else(PoisonError::into_inner))
+        })
+        .await?
+    }
+}
+
+fn commit(connection: &mut Connection, group: Vec<Write>) {
+    let transaction =
+        connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(Error::from);
+    let waiting: Vec<Acknowledge> =
+        group.into_iter().map(|write| write(transaction.as_deref())).collect();
+    let outcome = transaction.and_then(|transaction| Ok(transaction.commit()?));
+    for acknowledge in waiting {
+        acknowledge(outcome.clone());
+    }
+}
+
+fn atomically<T>(
+    connection: &Connection,
+    work: impl FnOnce(&Connection) -> Result<T, Error>,
+) -> Result<T, Error> {
+    // On a full disk SQLite may roll the whole group back. Later work must not then commit alone.
+    if connection.is_autocommit() {
+        return Err(rusqlite::Error::SqliteFailure(
+            rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_ABORT),
+            None,
+        )
+        .into());
+    }
+    connection.execute_batch("SAVEPOINT work")?;
+    let outcome = work(connection);
+    if !connection.is_autocommit() {
+        connection.execute_batch(match outcome {
+            Ok(_) => "RELEASE work",
+            Err(_) => "ROLLBACK TO work; RELEASE work",
+        })?;
+    }
+    outcome
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn insert(id: &'static str, fail: bool) -> impl FnOnce(&Connection) -> Result<(), Error> {
+        move |connection| {
+            connection.execute("INSERT INTO cards VALUES (?1, '')", [id])?;
+            if fail { Err(Error::closed()) } else { Ok(()) }
+        }
+    }
+
+    #[tokio::test]
+    async fn a_failed_write_leaves_nothing_and_spares_its_group() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&folder.path().join("db")).unwrap();
+        let (first, second, third) = tokio::join!(
+            store.write(insert("a", false)),
+            store.write(insert("b", true)),
+            store.write(insert("c", false)),
+        );
+        assert_eq!((first.is_ok(), second.is_ok(), third.is_ok()), (true, false, true));
+        let ids = store.read(|connection| {
+            Ok(connection.query_row("SELECT group_concat(id) FROM cards", [], |row| row.get(0))?)
+        });
+        assert_eq!(ids.await, Ok("a,c".to_owned()));
+    }
+
+    #[test]
+    fn a_newer_store_is_refused_untouched() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("db");
+        Connection::open(&path).unwrap().pragma_update(None, "user_version", 99).unwrap();
+        let before = std::fs::read(&path).unwrap();
+        let error = Store::open(&path).err().unwrap();
+        assert!(error.problem.message.contains("newer Reins"));
+        assert_eq!(std::fs::read(&path).unwrap(), before);
+    }
+}
