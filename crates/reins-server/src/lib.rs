@@ -1,1 +1,103 @@
-//! The HTTP API and the embedded web app.
+//! The HTTP API and the embedded web app. It checks who is asking, and leaves the rest to the hub.
+
+mod app;
+mod auth;
+mod error;
+mod instance;
+mod routes;
+mod stream;
+
+use std::io::ErrorKind;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+
+use axum::extract::DefaultBodyLimit;
+use axum::routing::{any, get};
+use axum::serve::ListenerExt;
+use axum::{Router, middleware};
+pub use instance::{Address, Instance};
+use reins_hub::Hub;
+use reins_protocol::{MESSAGE_LIMIT, Problem};
+pub use routes::openapi;
+use tokio::net::TcpListener;
+use tokio::sync::Notify;
+
+const USUAL_PORT: u16 = 7346;
+/// Room for the largest message with every byte of it escaped.
+const BODY_LIMIT: usize = 7 * MESSAGE_LIMIT;
+
+#[derive(Clone)]
+struct Door {
+    hub: Hub,
+    keys: Arc<auth::Keys>,
+    address: Arc<Address>,
+    shutdown: Arc<Notify>,
+}
+
+pub struct Server {
+    door: Door,
+    listener: TcpListener,
+    instance: Instance,
+}
+
+impl Server {
+    /// With no `port` it takes the last one, so that open tabs reconnect, or else any that is free.
+    pub async fn bind(
+        hub: Hub,
+        mut instance: Instance,
+        port: Option<u16>,
+    ) -> Result<Self, Problem> {
+        let listen = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+        let listener = match port {
+            Some(port) => listen(port).await,
+            None => match listen(instance.last_port().unwrap_or(USUAL_PORT)).await {
+                Err(_) => listen(0).await,
+                listening => listening,
+            },
+        };
+        let bound = listener.and_then(|listener| Ok((listener.local_addr()?.port(), listener)));
+        let (port, listener) = bound.map_err(|error| {
+            let port = port.unwrap_or(0);
+            Problem::new(match error.kind() {
+                ErrorKind::AddrInUse => format!("Port {port} is already in use."),
+                _ => format!("Reins cannot listen on port {port}: {error}."),
+            })
+            .hint("Pick another with `reins serve --port N`, or any free one with `--port 0`.")
+        })?;
+        let address = instance.publish(port)?;
+        hub.start().await?;
+        let keys = Arc::new(auth::Keys::new(address.token.clone()));
+        let door = Door { hub, keys, address: Arc::new(address), shutdown: Arc::default() };
+        Ok(Self { door, listener, instance })
+    }
+
+    pub fn address(&self) -> &Address {
+        &self.door.address
+    }
+
+    /// Serves until `signal` or a request to shut down, then ends every process of every space.
+    pub async fn run(self, signal: impl Future<Output = ()>) {
+        let Self { door, listener, instance } = self;
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        tokio::select! {
+            _ = axum::serve(listener, router(door.clone())).into_future() => {}
+            () = door.shutdown.notified() => {}
+            () = signal => {}
+        }
+        door.hub.close().await;
+        drop(instance);
+    }
+}
+
+fn router(door: Door) -> Router {
+    let api = Router::from(routes::api())
+        .route("/api/{*rest}", any(error::no_route))
+        .layer(middleware::map_response(error::as_problem))
+        .layer(DefaultBodyLimit::max(BODY_LIMIT))
+        .layer(middleware::from_fn_with_state(door.clone(), auth::require_token));
+    api.route("/signin", get(auth::sign_in))
+        .fallback(get(app::serve))
+        .layer(middleware::from_fn(auth::require_own_origin))
+        .layer(middleware::map_response(app::add_security_headers))
+        .with_state(door)
+}
