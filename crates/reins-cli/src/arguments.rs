@@ -1,0 +1,153 @@
+//! The command line, as typed.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Chat with coding agents that work in their own git worktrees.
+///
+/// With no command, Reins starts its server, adds the repo at PATH, and opens the browser signed
+/// in. SPACE is a space's id or name.
+#[derive(Parser)]
+#[command(name = "reins", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// The repo to add [default: the current one]
+    #[arg(value_parser = PathBufValueParser::new().try_map(not_a_mistyped_command))]
+    pub path: Option<PathBuf>,
+    /// Print the sign-in address without opening a browser
+    #[arg(long)]
+    pub no_open: bool,
+    /// Print one JSON object a line
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Give a task to an agent in a new space on the current repo, and watch it work
+    Run(RunOptions),
+    /// Make a space and print its id
+    New(NewOptions),
+    /// Send a message to a space
+    Send {
+        space: String,
+        /// The message; `-` reads it from standard input
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+    },
+    /// Wait until a space is idle (exit 0), has failed (1) or asks (3); 124 on timeout
+    Wait {
+        space: String,
+        #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+        timeout: Option<Duration>,
+    },
+    /// Print a space's transcript
+    Log {
+        space: String,
+        /// Keep printing as it grows
+        #[arg(long, short)]
+        follow: bool,
+    },
+    /// End a space's runs and processes
+    Stop { space: String },
+    /// Carry on a run that failed or paused, or retry making the worktrees
+    Resume {
+        space: String,
+        /// Switch the space to this model first
+        #[arg(long, value_name = "PROVIDER/NAME")]
+        model: Option<String>,
+    },
+    /// List the spaces
+    Ls,
+    /// Print the path of each of a space's worktrees
+    Path { space: String },
+    /// List the cards that wait for an answer
+    Inbox,
+    /// Answer a card
+    Answer {
+        id: String,
+        /// The answer, or its number on the card
+        choice: Choice,
+        /// A note to the agent, with `deny`
+        #[arg(long, allow_hyphen_values = true)]
+        text: Option<String>,
+    },
+    /// Open the browser signed in, without adding a repo
+    Open { space: Option<String> },
+    /// Serve in the foreground
+    Serve {
+        /// 0 picks a free one
+        #[arg(long)]
+        port: Option<u16>,
+        /// Leave the terminal's session, and report the start as JSON
+        #[arg(long, hide = true)]
+        detached: bool,
+    },
+    /// End the server; live runs carry on when it next starts
+    Shutdown,
+    /// Check git, the sandbox, copy-on-write and the model
+    Doctor,
+}
+
+#[derive(Args)]
+pub struct RunOptions {
+    /// What to do; `-` reads it from standard input
+    pub prompt: String,
+    /// Deny whatever would ask
+    #[arg(long)]
+    pub unattended: bool,
+    #[command(flatten)]
+    pub start: StartOptions,
+}
+
+#[derive(Args)]
+pub struct NewOptions {
+    #[arg(allow_hyphen_values = true)]
+    pub name: String,
+    /// A repo to work on; repeat for several [default: the current one, if any]
+    #[arg(long = "repo", value_name = "PATH")]
+    pub repos: Vec<PathBuf>,
+    /// Start with an empty folder, even inside a repo
+    #[arg(long, conflicts_with_all = ["repos", "from"])]
+    pub no_repo: bool,
+    /// An agent to add
+    #[arg(long = "agent", value_name = "NAME")]
+    pub agents: Vec<String>,
+    #[command(flatten)]
+    pub start: StartOptions,
+}
+
+#[derive(Args)]
+pub struct StartOptions {
+    /// Start from this git ref, not from the checkout as it stands
+    #[arg(long, value_name = "REF")]
+    pub from: Option<String>,
+    /// The model [default: REINS_MODEL, else the workspace's]
+    #[arg(long, value_name = "PROVIDER/NAME")]
+    pub model: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Choice {
+    #[value(alias = "1")]
+    Deny,
+    #[value(alias = "2")]
+    Approve,
+}
+
+fn not_a_mistyped_command(path: PathBuf) -> Result<PathBuf, &'static str> {
+    if path.exists() || path.to_string_lossy().contains('/') {
+        Ok(path)
+    } else {
+        Err("it is neither a command nor a folder")
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    seconds.ok_or("it must be a number of seconds, 0 or more")
+}

@@ -1,0 +1,109 @@
+//! Calls the server's API.
+
+use std::path::Path;
+
+use reins_hub::Home;
+use reins_protocol::{
+    AddRepo, Answer, AnswerCard, CardId, Command, CommandRequest, Problem, Receipt, Repo, SpaceId,
+    SpaceSummary,
+};
+use reins_server::Address;
+use reqwest::{Method, RequestBuilder, Response};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{launch, machine};
+
+pub struct Client {
+    pub home: Home,
+    pub address: Address,
+    http: reqwest::Client,
+}
+
+impl Client {
+    /// Starts a server if none is running.
+    pub fn connect() -> Result<Self, Problem> {
+        let home = machine::home()?;
+        let address = launch::find_or_start(&home)?;
+        Self::new(home, address)
+    }
+
+    pub fn new(home: Home, address: Address) -> Result<Self, Problem> {
+        // The token must never pass through a proxy, and loopback needs no certificates.
+        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build();
+        Ok(Self { home, address, http: http.map_err(unreachable)? })
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Problem> {
+        send(self.request(Method::GET, path)).await?.json().await.map_err(unreachable)
+    }
+
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<T, Problem> {
+        send(self.request(method, path).json(body)).await?.json().await.map_err(unreachable)
+    }
+
+    pub async fn shut_down(&self) -> Result<(), Problem> {
+        send(self.request(Method::POST, "shutdown")).await.map(drop)
+    }
+
+    pub async fn add_repo(&self, path: &Path) -> Result<Repo, Problem> {
+        let path = machine::absolute(path)?.to_string_lossy().into_owned();
+        self.call(Method::POST, "repos", &AddRepo { path }).await
+    }
+
+    pub async fn command(&self, space: &SpaceId, command: Command) -> Result<Receipt, Problem> {
+        let request = CommandRequest { id: None, command };
+        self.call(Method::POST, &format!("spaces/{space}/commands"), &request).await
+    }
+
+    pub async fn answer(&self, card: &CardId, answer: Answer) -> Result<Receipt, Problem> {
+        if card.0.is_empty()
+            || !card.0.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        {
+            return Err(Problem::new(format!("There is no card `{card}`."))
+                .hint("`reins inbox` lists those that wait."));
+        }
+        let request = AnswerCard { id: None, answer, client: Some(reins_protocol::Client::Cli) };
+        self.call(Method::POST, &format!("cards/{card}/answer"), &request).await
+    }
+
+    /// By id, else by name.
+    pub async fn find_space(&self, typed: &str) -> Result<SpaceSummary, Problem> {
+        let mut spaces: Vec<SpaceSummary> = self.get("spaces").await?;
+        if let Some(index) = spaces.iter().position(|space| space.id.0 == typed) {
+            return Ok(spaces.swap_remove(index));
+        }
+        spaces.retain(|space| space.name.split_whitespace().eq(typed.split_whitespace()));
+        if spaces.len() > 1 {
+            let ids: Vec<&str> = spaces.iter().map(|space| space.id.0.as_str()).collect();
+            return Err(Problem::new(format!("{} spaces are named `{typed}`.", ids.len()))
+                .hint(format!("Use an id; newest first, they are {}.", ids.join(", "))));
+        }
+        spaces.pop().ok_or_else(|| {
+            Problem::new(format!("There is no space `{typed}`.")).hint("`reins ls` lists them.")
+        })
+    }
+
+    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let url = format!("{}/api/{path}", self.address.url());
+        self.http.request(method, url).bearer_auth(&self.address.token)
+    }
+}
+
+async fn send(request: RequestBuilder) -> Result<Response, Problem> {
+    let response = request.send().await.map_err(unreachable)?;
+    if response.status().is_success() {
+        return Ok(response);
+    }
+    Err(response.json().await.map_err(unreachable)?)
+}
+
+pub fn unreachable(error: impl std::fmt::Display) -> Problem {
+    Problem::new(format!("The Reins server did not answer as expected: {error}."))
+        .hint("Try again. If it goes on, restart the server with `reins shutdown`.")
+}

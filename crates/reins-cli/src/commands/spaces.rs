@@ -1,0 +1,146 @@
+//! The commands that make, list and instruct spaces, and return at once.
+
+use std::io::{IsTerminal, Read};
+use std::path::PathBuf;
+
+use reins_protocol::{
+    Command, CreateSpace, MESSAGE_LIMIT, ModelId, Problem, Repo, RepoSettings, SpaceSummary,
+    Status, Workspace,
+};
+use reqwest::Method;
+
+use crate::arguments::{NewOptions, StartOptions};
+use crate::client::Client;
+use crate::machine;
+use crate::terminal::{self, note, say, say_json, words};
+
+pub async fn new(options: NewOptions, json: bool) -> Result<(), Problem> {
+    let NewOptions { name, mut repos, no_repo, agents, start } = options;
+    if repos.is_empty() && !no_repo {
+        repos.extend(machine::current_repo());
+    }
+    let request = CreateSpace { name, agents, ..CreateSpace::default() };
+    let space = create(&Client::connect()?, request, &repos, start).await?;
+    if json {
+        say_json(&space)
+    } else {
+        say(&space.id.0)
+    }
+    Ok(())
+}
+
+pub async fn create(
+    client: &Client,
+    mut request: CreateSpace,
+    repos: &[PathBuf],
+    start: StartOptions,
+) -> Result<SpaceSummary, Problem> {
+    // This reports a config that was broken after the server started.
+    client.get::<Workspace>("workspace").await?;
+    for path in repos {
+        let repo = client.add_repo(path).await?;
+        if request.unattended != Some(true) {
+            offer_env(client, &repo).await?;
+        }
+        request.repos.push(repo.id);
+    }
+    // The server may have started under another REINS_MODEL than this command's.
+    let model = start.model.or_else(|| std::env::var("REINS_MODEL").ok());
+    request.model = model.map(|name| ModelId(name.trim().to_owned())).filter(|id| !id.0.is_empty());
+    request.from = start.from;
+    client.call(Method::POST, "spaces", &request).await
+}
+
+/// Asks once for each repo. With nobody at a terminal, the offer stays open for the browser.
+async fn offer_env(client: &Client, repo: &Repo) -> Result<(), Problem> {
+    let attended = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+    if !attended || repo.env_files.is_empty() || repo.settings.bring_env.is_some() {
+        return Ok(());
+    }
+    note(&format!(
+        "Copy {} into the worktrees of {}? Agents there could read the secrets. [y/N]",
+        repo.env_files.join(" and "),
+        repo.name,
+    ));
+    let Some(Ok(line)) = std::io::stdin().lines().next() else { return Ok(()) };
+    let bring_env = Some(["y", "yes"].contains(&line.trim().to_lowercase().as_str()));
+    let settings = RepoSettings { bring_env, ..repo.settings.clone() };
+    client.call::<Repo>(Method::PUT, &format!("repos/{}/settings", repo.id), &settings).await?;
+    Ok(())
+}
+
+pub async fn send(space: &str, text: String, json: bool) -> Result<(), Problem> {
+    instruct(space, vec![Command::Send { text: message(text)? }], json).await
+}
+
+pub async fn stop(space: &str, json: bool) -> Result<(), Problem> {
+    instruct(space, vec![Command::Stop], json).await
+}
+
+pub async fn resume(space: &str, model: Option<String>, json: bool) -> Result<(), Problem> {
+    let switch = model.map(|model| Command::SetModel { model: ModelId(model) });
+    instruct(space, switch.into_iter().chain([Command::Resume]).collect(), json).await
+}
+
+async fn instruct(space: &str, commands: Vec<Command>, json: bool) -> Result<(), Problem> {
+    let client = Client::connect()?;
+    let id = client.find_space(space).await?.id;
+    for command in commands {
+        let receipt = client.command(&id, command).await?;
+        if json {
+            say_json(&receipt);
+        }
+    }
+    let space: SpaceSummary = client.get(&format!("spaces/{id}")).await?;
+    if let (Status::NeedsModel | Status::ProvisionFailed, Some(problem)) =
+        (space.status, space.problem)
+    {
+        terminal::warn(&problem);
+    }
+    Ok(())
+}
+
+/// The argument itself, or standard input for `-`.
+pub fn message(argument: String) -> Result<String, Problem> {
+    let mut bytes = argument.into_bytes();
+    if bytes == b"-" {
+        bytes.clear();
+        let read = std::io::stdin().take(MESSAGE_LIMIT as u64 + 1).read_to_end(&mut bytes);
+        read.map_err(|error| Problem::new(format!("Standard input cannot be read: {error}.")))?;
+    }
+    if bytes.len() > MESSAGE_LIMIT {
+        return Err(Problem::new("The message is over the limit of 1 MB.")
+            .hint("Put the long part in a file and tell the agent where it is."));
+    }
+    String::from_utf8(bytes).map_err(|_| {
+        Problem::new("The message is not UTF-8 text.").hint("Convert it, for example with `iconv`.")
+    })
+}
+
+pub async fn list(json: bool) -> Result<(), Problem> {
+    let spaces: Vec<SpaceSummary> = Client::connect()?.get("spaces").await?;
+    if json {
+        spaces.iter().for_each(say_json);
+    } else if spaces.is_empty() {
+        note("There are no spaces yet. Start one with `reins run \"…\"`.");
+    } else {
+        let rows = spaces.iter().map(|space| {
+            let repos: Vec<&str> = space.worktrees.iter().map(|tree| tree.name.as_str()).collect();
+            let (status, usage) = (words::status(space.status), words::usage(&space.usage));
+            vec![space.id.0.clone(), space.name.clone(), status.to_owned(), repos.join(", "), usage]
+        });
+        terminal::table(&["ID", "NAME", "STATUS", "REPOS", "USED"], rows.collect());
+    }
+    Ok(())
+}
+
+pub async fn path(space: &str, json: bool) -> Result<(), Problem> {
+    for path in Client::connect()?.find_space(space).await?.paths {
+        if json {
+            say_json(&serde_json::json!({ "path": path }))
+        } else {
+            say(&path.to_string_lossy())
+        }
+    }
+    Ok(())
+}

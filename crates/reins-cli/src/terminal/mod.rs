@@ -1,0 +1,86 @@
+//! All that is printed: data on stdout, the rest on stderr.
+//!
+//! Text from models, commands and files passes through here, so that none of it can move the
+//! cursor, retitle the window or hide a part of itself.
+
+pub mod transcript;
+pub mod words;
+
+use std::io::{IsTerminal, Write};
+
+use reins_protocol::Problem;
+use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    Plain,
+    Bold,
+    Dim,
+    Red,
+    Green,
+    Yellow,
+}
+
+/// Prints without a line break.
+pub fn show(text: &str, style: Style) {
+    let code = match style {
+        Style::Plain => None,
+        Style::Bold => Some(1),
+        Style::Dim => Some(2),
+        Style::Red => Some(31),
+        Style::Green => Some(32),
+        Style::Yellow => Some(33),
+    };
+    let coloured = || std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let text = words::harmless(text);
+    match code.filter(|_| coloured()) {
+        Some(code) => write(&format!("\x1b[{code}m{text}\x1b[0m")),
+        None => write(&text),
+    }
+}
+
+pub fn say(line: &str) {
+    show(&format!("{line}\n"), Style::Plain);
+}
+
+pub fn say_json(value: &impl Serialize) {
+    write(&format!("{}\n", serde_json::to_string(value).unwrap_or_default()));
+}
+
+pub fn note(line: &str) {
+    drop(writeln!(std::io::stderr(), "{}", words::harmless(line)));
+}
+
+pub fn complain(problem: &Problem) {
+    note(&format!("error: {}", words::problem(problem)));
+}
+
+pub fn warn(problem: &Problem) {
+    note(&words::problem(problem));
+}
+
+pub fn table(heads: &[&str], mut rows: Vec<Vec<String>>) {
+    rows.insert(0, heads.iter().map(|head| (*head).to_owned()).collect());
+    let widest = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..heads.len()).map(widest).collect();
+    for row in &rows {
+        let pad = |(cell, width): (&String, &usize)| {
+            format!("{cell}{}", " ".repeat(width - cell.width()))
+        };
+        say(row.iter().zip(&widths).map(pad).collect::<Vec<_>>().join("  ").trim_end());
+    }
+}
+
+/// Ends the program when nobody reads on, as in `reins log … | head`.
+fn write(text: &str) {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Ok(()) => {}
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => std::process::exit(141),
+        Err(error) => {
+            note(&format!("error: The output cannot be written: {error}."));
+            std::process::exit(1)
+        }
+    }
+}

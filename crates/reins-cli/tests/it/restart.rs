@@ -1,0 +1,62 @@
+//! The server is killed, and the next one carries on from the log.
+
+use reins_scripted::Step;
+
+use crate::world::*;
+
+#[test]
+fn a_waiting_card_is_the_same_card() {
+    let world = World::new(vec![bash("echo ran >> count"), Step::text("Done.")]);
+    let server = world.serve();
+    let space = world.space("go");
+    let card = world.card(&space);
+    drop(server);
+    assert_eq!(world.card(&space), card);
+    world.approve(&space);
+    world.wait(&space).ok();
+    assert_eq!(read(&world.worktree(&space).join("count")), "ran\n");
+}
+
+#[test]
+fn a_command_that_was_cut_off_dies_with_the_server_and_never_runs_again() {
+    let command = "echo ran >> count; echo $$ > pid; exec sleep 300";
+    let world = World::new(vec![bash(command), Step::text("I will check.")]);
+    let server = world.serve();
+    let space = world.space("go");
+    world.approve(&space);
+    let worktree = world.worktree(&space);
+    let pid = pid_in(&worktree.join("pid"));
+    drop(server);
+    eventually("the command ends", || !is_alive(pid));
+    world.wait(&space).ok();
+    assert!(world.last_request().contains("outcome is unknown"));
+    assert_eq!(read(&worktree.join("count")), "ran\n");
+}
+
+#[test]
+fn a_cut_reply_is_asked_for_again_and_a_follower_sees_each_event_once() {
+    let world = World::new(vec![Step::text("First try").hold(), Step::text("Second try.")]);
+    let server = world.serve();
+    let run = world.start(&["run", "go", "--json"]);
+    eventually("the model is asked", || !world.model.requests().is_empty());
+    eventually("text streams", || !world.events("go", "streamed").is_empty());
+    drop(server);
+    let _server = world.serve();
+    assert_eq!(finish(run).ok(), world.reins(&["log", "go", "--json"]).ok());
+    let requests = world.model.requests();
+    assert_eq!((requests.len(), &requests[0].body), (2, &requests[1].body));
+}
+
+#[test]
+fn shutdown_ends_processes_but_not_runs() {
+    let world = World::new(vec![bash("echo $$ > pid; exec sleep 300"), Step::text("Back.")]);
+    let mut server = world.serve();
+    let space = world.space("go");
+    world.approve(&space);
+    let pid = pid_in(&world.worktree(&space).join("pid"));
+    world.reins(&["shutdown"]).ok();
+    assert!(!is_alive(pid));
+    assert!(server.child.wait().unwrap().success());
+    world.wait(&space).ok();
+    assert_eq!(world.events(&space, "run_ended")[0]["outcome"], "done");
+}

@@ -1,0 +1,279 @@
+//! A temp machine: a home, a repo, and a scripted model.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use reins_scripted::{Scripted, Step};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub const KEY: &str = "sk-test-0123456789abcdefghij";
+
+pub struct World {
+    pub model: Scripted,
+    pub env: BTreeMap<String, String>,
+    pub root: PathBuf,
+    pub repo: PathBuf,
+    _folder: TempDir,
+}
+
+pub struct Ran {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.code, 0, "{}\n{}", self.out, self.err);
+        self.out.trim_end().to_owned()
+    }
+
+    /// Exit 1, with each of `parts` and a way out on stderr.
+    #[track_caller]
+    pub fn fails_with(self, parts: &[&str]) {
+        assert_eq!(self.code, 1, "{}\n{}", self.out, self.err);
+        for part in parts.iter().chain(&["error: ", "hint: "]) {
+            assert!(self.err.contains(part), "no {part:?} in {}", self.err);
+        }
+    }
+}
+
+/// A server in the foreground, killed when dropped.
+pub struct Served {
+    pub child: Child,
+    pub sign_in: String,
+}
+
+impl Drop for Served {
+    fn drop(&mut self) {
+        drop(self.child.kill());
+        drop(self.child.wait());
+    }
+}
+
+pub fn bash(command: &str) -> Step {
+    Step::call("bash", json!({ "command": command }))
+}
+
+impl World {
+    pub fn new(steps: Vec<Step>) -> Self {
+        let folder = tempfile::tempdir().expect("a temp folder");
+        let root = folder.path().canonicalize().expect("its real path");
+        let (model, repo) = (Scripted::start(steps), root.join("café app"));
+        let nowhere = format!("{}/nowhere", model.url());
+        let env = [
+            ("PATH", std::env::var("PATH").expect("PATH")),
+            ("HOME", root.join("home").display().to_string()),
+            ("REINS_HOME", root.join("reins").display().to_string()),
+            ("GIT_CONFIG_NOSYSTEM", "1".to_owned()),
+            ("REINS_MODEL", "anthropic/scripted".to_owned()),
+            ("ANTHROPIC_BASE_URL", model.url()),
+            ("ANTHROPIC_API_KEY", KEY.to_owned()),
+            ("OLLAMA_BASE_URL", nowhere.clone()),
+            ("LMSTUDIO_BASE_URL", nowhere.clone()),
+            ("LLAMACPP_BASE_URL", nowhere),
+        ];
+        let env = env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        let world = Self { model, env, root, repo, _folder: folder };
+        write(
+            &world.root.join("home/.gitconfig"),
+            "[user]\nname = Test\nemail = test@example.com\n",
+        );
+        write(&world.repo.join("sum.sh"), "echo $(($1 - $2))\n");
+        write(&world.repo.join("test.sh"), "[ \"$(sh sum.sh 2 3)\" = 5 ] && echo ALL-GREEN\n");
+        write(&world.repo.join(".gitignore"), ".env\n");
+        world.git(&["init", "-b", "trunk"]);
+        world.git(&["add", "."]);
+        world.git(&["commit", "-m", "Start"]);
+        world
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.env.insert(name.to_owned(), value.to_owned());
+    }
+
+    pub fn program(&self, program: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(&self.repo).env_clear().envs(&self.env);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        self.program(env!("CARGO_BIN_EXE_reins"), arguments)
+    }
+
+    pub fn start(&self, arguments: &[&str]) -> Child {
+        self.command(arguments).spawn().expect("reins starts")
+    }
+
+    pub fn reins(&self, arguments: &[&str]) -> Ran {
+        finish(self.start(arguments))
+    }
+
+    pub fn reins_with_input(&self, arguments: &[&str], input: &[u8]) -> Ran {
+        let mut child = self.command(arguments).stdin(Stdio::piped()).spawn().expect("it starts");
+        drop(child.stdin.take().expect("a pipe").write_all(input));
+        finish(child)
+    }
+
+    #[track_caller]
+    pub fn git(&self, arguments: &[&str]) -> String {
+        finish(self.program("git", arguments).spawn().expect("git starts")).ok()
+    }
+
+    pub fn serve(&self) -> Served {
+        let mut command = self.command(&["serve", "--port", "0"]);
+        let mut child = command.stderr(Stdio::inherit()).spawn().expect("it starts");
+        let mut line = String::new();
+        BufReader::new(child.stdout.take().expect("a pipe")).read_line(&mut line).expect("a line");
+        let sign_in = line[line.find("http://").expect("an address")..].trim().to_owned();
+        Served { child, sign_in }
+    }
+
+    /// A new space that has been sent `text`.
+    pub fn space(&self, text: &str) -> String {
+        let id = self.reins(&["new", "task"]).ok();
+        self.reins(&["send", &id, text]).ok();
+        id
+    }
+
+    pub fn wait(&self, space: &str) -> Ran {
+        self.reins(&["wait", space, "--timeout", "120"])
+    }
+
+    #[track_caller]
+    pub fn lines(&self, arguments: &[&str]) -> Vec<Value> {
+        let out = self.reins(&[arguments, &["--json"]].concat()).ok();
+        out.lines().map(|line| serde_json::from_str(line).expect("JSON")).collect()
+    }
+
+    #[track_caller]
+    pub fn events(&self, space: &str, kind: &str) -> Vec<Value> {
+        self.lines(&["log", space]).into_iter().filter(|event| event["type"] == kind).collect()
+    }
+
+    #[track_caller]
+    pub fn card(&self, space: &str) -> Value {
+        let waited = self.wait(space);
+        assert_eq!(waited.code, 3, "{}", waited.err);
+        self.lines(&["inbox"]).remove(0)
+    }
+
+    #[track_caller]
+    pub fn approve(&self, space: &str) {
+        self.reins(&["answer", text(&self.card(space)["id"]), "approve"]).ok();
+    }
+
+    pub fn worktree(&self, space: &str) -> PathBuf {
+        self.reins(&["path", space]).ok().into()
+    }
+
+    pub fn last_request(&self) -> String {
+        self.model.requests().pop().expect("a request").body.to_string()
+    }
+
+    /// Calls the API of the running server. The result is the status and the body.
+    pub fn api(&self, method: &str, path: &str, body: Value) -> (u16, Value) {
+        let token = read(&self.root.join("reins/token"));
+        let bearer = format!("Bearer {token}");
+        let reply = self.http(method, path, &[("authorization", &bearer)], Some(body));
+        (reply.0, serde_json::from_str(&reply.2).unwrap_or_default())
+    }
+
+    pub fn http(
+        &self,
+        method: &str,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: Option<Value>,
+    ) -> (u16, reqwest::header::HeaderMap, String) {
+        let port = read(&self.root.join("reins/server.lock"));
+        let client = reqwest::Client::builder().no_proxy().tls_certs_only([]);
+        let client = client.redirect(reqwest::redirect::Policy::none()).build().expect("a client");
+        let url = format!("http://127.0.0.1:{}{path}", port.trim());
+        let mut request = client.request(method.parse().expect("a method"), url);
+        for (name, value) in headers {
+            request = request.header(*name, *value);
+        }
+        if let Some(body) = body.filter(|body| !body.is_null()) {
+            request = request.json(&body);
+        }
+        tokio::runtime::Runtime::new().expect("a runtime").block_on(async {
+            let response = request.send().await.expect("an answer");
+            let (status, headers) = (response.status().as_u16(), response.headers().clone());
+            (status, headers, response.text().await.expect("a body"))
+        })
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        drop(self.command(&["shutdown"]).current_dir(&self.root).output());
+    }
+}
+
+pub fn finish(child: Child) -> Ran {
+    let output = child.wait_with_output().expect("it ends");
+    Ran {
+        code: output.status.code().unwrap_or(-1),
+        out: String::from_utf8_lossy(&output.stdout).into_owned(),
+        err: String::from_utf8_lossy(&output.stderr).into_owned(),
+    }
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(120), "never happened: {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// The process whose id a command wrote to `file`, once it has.
+pub fn pid_in(file: &Path) -> rustix::process::Pid {
+    eventually("the pid is written", || {
+        fs::read_to_string(file).is_ok_and(|pid| pid.ends_with('\n'))
+    });
+    rustix::process::Pid::from_raw(read(file).trim().parse().expect("a number")).expect("a pid")
+}
+
+pub fn is_alive(pid: rustix::process::Pid) -> bool {
+    rustix::process::test_kill_process(pid).is_ok()
+}
+
+#[track_caller]
+pub fn text(value: &Value) -> &str {
+    value.as_str().expect("a string")
+}
+
+#[track_caller]
+pub fn read(path: &Path) -> String {
+    fs::read_to_string(path).expect("a readable file")
+}
+
+pub fn write(path: &Path, content: &str) {
+    fs::create_dir_all(path.parent().expect("a parent")).expect("its folder");
+    fs::write(path, content).expect("a written file");
+}
+
+/// Every file below `folder`, with its bytes.
+pub fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let mut files = BTreeMap::new();
+    for entry in fs::read_dir(folder).expect("a folder") {
+        let path = entry.expect("an entry").path();
+        if path.is_dir() {
+            files.extend(snapshot(&path));
+        } else if let Ok(bytes) = fs::read(&path) {
+            files.insert(path, bytes);
+        }
+    }
+    files
+}
