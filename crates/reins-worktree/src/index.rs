@@ -59,6 +59,7 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
 }
 
 pub(crate) const GITLINK: u32 = 0o160_000;
+pub(crate) const FOLDER: u32 = 0o40_000;
 pub(crate) const SYMLINK: u32 = 0o120_000;
 
 const ASSUME_UNCHANGED: u16 = 0x8000;
@@ -107,6 +108,13 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    /// A file that a sparse checkout leaves out. `None` if `id` is not hexadecimal.
+    pub fn left_out(path: PathBuf, mode: u32, id: &str) -> Option<Self> {
+        let byte = |at: usize| u8::from_str_radix(id.get(at..at + 2)?, 16).ok();
+        let id = (0..id.len()).step_by(2).map(byte).collect::<Option<_>>()?;
+        Some(Self { path, mode, stat: Stat::default(), id, flags: 0, more_flags: SKIP_WORKTREE })
+    }
+
     pub fn id(&self) -> String {
         hex(&self.id)
     }

@@ -13,6 +13,12 @@ use crate::files::{self, Context, if_present, open_regular, path_of};
 use crate::index::{ObjectFormat, hex};
 use crate::settings::Settings;
 
+/// How a shadow runs git-lfs. It reads `.lfsconfig` from the top of its work tree, which an agent
+/// can write, so it is shown a folder with nothing but [`EMPTY_CONFIG`]. Git pipes the files to it.
+pub(crate) const SHADOW_FILTER: &str =
+    r#"cd "$GIT_DIR/lfs/view" && GIT_WORK_TREE="$PWD" git-lfs filter-process --skip"#;
+pub(crate) const EMPTY_CONFIG: &str = "lfs/view/.lfsconfig";
+
 /// Where a user's repo keeps them.
 pub(crate) fn store(layout: &Layout, settings: &Settings) -> PathBuf {
     let storage = settings.value("lfs.storage").filter(|path| !path.is_empty());

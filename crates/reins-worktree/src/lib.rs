@@ -38,6 +38,7 @@ mod slug;
 mod snapshot;
 mod source;
 mod tree;
+mod unfold;
 
 pub use checkout::{Checkout, check_ref, env_files, inspect, taken_slugs};
 pub use copy::copy_on_write_works;

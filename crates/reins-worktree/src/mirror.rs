@@ -35,6 +35,19 @@ pub(crate) fn update(mirror: &Path, source: &Source, clone: bool) -> Result<(), 
     lfs::mirror(&lfs::store(&source.layout, &source.settings), &mirror.join("lfs/objects"))
 }
 
+/// Moves here what checking out a ref has put into a new worktree's `git_dir`: the objects that a
+/// partial clone lacked, which the shadow needs too, and git-lfs's hard links to the mirror.
+pub(crate) fn take_downloads(mirror: &Path, git_dir: &Path) -> Result<(), Problem> {
+    let _lock = files::lock(mirror)?;
+    let objects = mirror.join("objects");
+    let packs = git_dir.join("objects/pack");
+    Taker { objects, partial: mirror.join("partial"), clone: false }.take_packs(&packs)?;
+    lfs::mirror(&git_dir.join("lfs/objects"), &mirror.join("lfs/objects"))?;
+    files::remove(&git_dir.join("lfs"))?;
+    files::remove(&packs)?;
+    files::create_folder(&packs)
+}
+
 /// An object folder and all that it borrows from.
 fn stores(objects: &Path) -> Result<Vec<PathBuf>, Problem> {
     let (mut stores, mut waiting) = (Vec::new(), vec![objects.to_owned()]);

@@ -20,7 +20,11 @@ use crate::shadow::{List, Shadow, Start};
 use crate::snapshot::Snapshot;
 use crate::source::Source;
 use crate::tree::Item;
-use crate::{Git, Progress, Site, copy_on_write_works, links, mirror};
+use crate::unfold::whole_index;
+use crate::{Git, Progress, Site, copy_on_write_works, lfs, links, mirror};
+
+/// The copy of the user's index, in the scratch folder.
+const USER_INDEX: &str = "user.index";
 
 /// Makes the worktree of `site`: the checkout as it stands, or a clean `from`.
 ///
@@ -95,12 +99,14 @@ impl Job<'_> {
         let config = source.settings.for_shadow(format);
         source.write_git_dir(&site.shadow, &lenders, &config, branch, commit)?;
         files::create_folder(&shadow.start_objects().join("pack"))?;
+        files::write(&site.shadow.join(lfs::EMPTY_CONFIG), "")?;
         shadow.clear_scratch()?;
 
-        let mut index = whole_index(&source, &shadow)?;
+        let mut index = whole_index(&source, &shadow, &shadow.scratch().join(USER_INDEX))?;
         let filled = self.fill(site, &source, &shadow, &mut index, from.is_some(), bring_env)?;
         if let Some(commit) = from {
             index = self.switch_to(commit, index, &shadow)?;
+            mirror::take_downloads(&site.mirror, &site.worktree.join(".git"))?;
         }
         let sparse = index.skipped();
         self.turn_links_inward(&shadow, &mut index, &filled.copied_links)?;
@@ -133,9 +139,8 @@ impl Job<'_> {
         bring_env: bool,
     ) -> Result<Filled, Problem> {
         let (root, scratch) = (&site.checkout, shadow.scratch());
-        let git = || {
-            self.git.sealed(&site.shadow, root).env("GIT_INDEX_FILE", scratch.join("user.index"))
-        };
+        let git =
+            || self.git.sealed(&site.shadow, root).env("GIT_INDEX_FILE", scratch.join(USER_INDEX));
         let untracked = |options: &[&str]| -> Result<Vec<PathBuf>, Problem> {
             if tracked_only {
                 return Ok(Vec::new());
@@ -191,6 +196,7 @@ impl Job<'_> {
             .env("GIT_DIR", shadow.worktree.join(".git"))
             .env("GIT_LFS_SKIP_DOWNLOAD_ERRORS", "1")
             .config("index.sparse=false")
+            .config("maintenance.auto=false")
             .args(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit])
             .run()?;
         shadow.read_index(&path)
@@ -278,31 +284,6 @@ impl Job<'_> {
             linked: source.layout.git_dir != source.layout.common_dir,
         }
     }
-}
-
-/// The user's index with an entry for every file. It is also left in the scratch folder.
-fn whole_index(source: &Source, shadow: &Shadow) -> Result<Index, Problem> {
-    let path = shadow.scratch().join("user.index");
-    if !source.index.split && !source.index.sparse {
-        files::write(&path, source.index.to_bytes())?;
-        return Ok(source.index.clone());
-    }
-    files::write(&path, &source.index_bytes)?;
-    let git_dir = &source.layout.git_dir;
-    let mut shared = Vec::new();
-    for entry in fs::read_dir(git_dir).context("read", git_dir)?.flatten() {
-        if entry.file_name().as_encoded_bytes().starts_with(b"sharedindex.") {
-            let copy = shadow.folder.join(entry.file_name());
-            files::copy_if_present(&entry.path(), &copy)?;
-            shared.push(copy);
-        }
-    }
-    shadow
-        .git_with(&path)
-        .args(["update-index", "--no-split-index", "--force-write-index"])
-        .run()?;
-    shared.iter().try_for_each(|copy| files::remove(copy))?;
-    shadow.read_index(&path)
 }
 
 /// Writes the index that later tells the agent's changes from the user's.

@@ -17,7 +17,7 @@ use crate::site::key_of;
 use crate::snapshot::{Snapshot, Unrecorded};
 use crate::source::borrow_objects;
 use crate::tree::{Difference, Edit, Item};
-use crate::{Git, Site, branch};
+use crate::{Git, Site, branch, lfs};
 
 /// How many files [`Changes`] names.
 const LISTED_FILES: usize = 200;
@@ -226,7 +226,7 @@ impl Publisher<'_> {
         let objects = repository.as_ref().map(AgentRepository::objects);
         borrow_objects(&folder.join("objects"), objects.as_deref().as_slice())?;
         files::create_folder(&folder.join("refs"))?;
-        for name in ["HEAD", "config"] {
+        for name in ["HEAD", "config", lfs::EMPTY_CONFIG] {
             files::copy_if_present(&self.shadow.folder.join(name), &folder.join(name))?;
         }
         // All of a repo that the agent did not clone is its own work.

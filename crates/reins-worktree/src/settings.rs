@@ -7,9 +7,9 @@ use std::path::Path;
 
 use reins_protocol::Problem;
 
-use crate::Git;
 use crate::files::{bytes_of, path_of, resolve};
 use crate::index::ObjectFormat;
+use crate::{Git, lfs};
 
 /// What decides whether a file is ignored or changed.
 const READING_FILES: &[&str] = &[
@@ -127,7 +127,7 @@ impl Settings {
         file.set("core.commitgraph", b"false");
         file.set("core.multipackindex", b"false");
         if self.filters().any(|name| name == "lfs") {
-            file.set("filter.lfs.process", b"git-lfs filter-process --skip");
+            file.set("filter.lfs.process", lfs::SHADOW_FILTER.as_bytes());
             file.set("filter.lfs.required", b"true");
         }
         file.0

@@ -33,7 +33,7 @@ pub(crate) struct Source {
     /// Absent before the first commit.
     pub head: Option<String>,
     pub index: Index,
-    /// The index file itself, for git to unfold if it is split or sparse.
+    /// The index file itself, for git to join if it is split.
     pub index_bytes: Vec<u8>,
     pub index_written: [u32; 2],
     references: Vec<Reference>,
