@@ -24,6 +24,8 @@ pub struct HubConfig {
     /// The environment that the server started with.
     pub env: BTreeMap<String, String>,
     pub launcher: Launcher,
+    /// The API's token, to be kept out of whatever agents see.
+    pub token: String,
 }
 
 /// A handle that is cheap to clone.

@@ -1,5 +1,7 @@
 //! The value that the executor demands, and that only this gate makes.
 
+use std::path::{Path, PathBuf};
+
 use reins_protocol::Operation;
 
 use crate::{Boundary, Verdict, judge};
@@ -17,6 +19,7 @@ pub enum Clearance {
 #[derive(Debug)]
 pub struct Permit {
     operation: Operation,
+    closed: PathBuf,
 }
 
 impl Permit {
@@ -27,13 +30,20 @@ impl Permit {
         boundary: &Boundary,
     ) -> Result<Self, String> {
         match (judge(&operation, boundary), clearance) {
-            (Verdict::Run, _) | (Verdict::Ask { .. }, Clearance::User) => Ok(Self { operation }),
+            (Verdict::Run, _) | (Verdict::Ask { .. }, Clearance::User) => {
+                Ok(Self { operation, closed: boundary.reins_home.clone() })
+            }
             (Verdict::Ask { reason } | Verdict::Refuse { reason }, _) => Err(reason),
         }
     }
 
     pub fn operation(&self) -> &Operation {
         &self.operation
+    }
+
+    /// The folder that a search from above it must not enter.
+    pub fn closed(&self) -> &Path {
+        &self.closed
     }
 }
 

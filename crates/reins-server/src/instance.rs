@@ -66,6 +66,10 @@ impl Instance {
         Ok(Self { home: home.clone(), lock, token, last_port })
     }
 
+    pub fn token(&self) -> &str {
+        &self.token
+    }
+
     pub(crate) fn last_port(&self) -> Option<u16> {
         self.last_port
     }

@@ -47,7 +47,8 @@ async fn bind(port: Option<u16>) -> Result<Server, Problem> {
     let home = machine::home()?;
     let instance = Instance::claim(&home)?;
     let launcher = Launcher { program: machine::program()?, args: vec![SUPERVISE.into()] };
-    let hub = Hub::open(HubConfig { home, env: machine::environment(), launcher })?;
+    let token = instance.token().to_owned();
+    let hub = Hub::open(HubConfig { home, env: machine::environment(), launcher, token })?;
     let port = port.or(hub.settings().port());
     Server::bind(hub, instance, port).await
 }

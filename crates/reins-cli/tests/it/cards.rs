@@ -130,3 +130,21 @@ fn a_command_past_the_limit_or_a_call_that_is_not_json_raises_no_card() {
     assert!(text(&results[0]["result"]["text"]).contains("256 KB"));
     assert!(text(&results[1]["result"]["text"]).contains("JSON"));
 }
+
+#[test]
+fn an_approved_search_or_command_does_not_show_reins_own_data() {
+    let world = World::new(Vec::new());
+    write(&world.root.join("reins/private.txt"), "NEEDLE-INSIDE\n");
+    write(&world.root.join("public.txt"), "NEEDLE-OUTSIDE\n");
+    let search = json!({"pattern": "NEEDLE", "path": world.root});
+    let command = json!({"command": format!("cat '{}/reins/token'", world.root.display())});
+    world.model.push(Step::call("grep", search).and_call("bash", command));
+    world.model.push(Step::text("Done."));
+    let space = world.space("go");
+    world.approve(&space);
+    world.approve(&space);
+    world.wait(&space).ok();
+    let request = world.last_request();
+    assert!(request.contains("NEEDLE-OUTSIDE") && !request.contains("NEEDLE-INSIDE"));
+    assert!(!request.contains(&read(&world.root.join("reins/token"))));
+}

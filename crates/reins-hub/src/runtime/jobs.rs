@@ -39,7 +39,9 @@ pub fn spawn(
     executor: Arc<Executor>,
     mailbox: Mailbox,
 ) -> JoinHandle<()> {
-    executor.set_secrets(hub.settings.models().secrets());
+    let mut secrets = hub.settings.models().secrets();
+    secrets.push(hub.config.token.clone());
+    executor.set_secrets(secrets);
     let worker = Worker { hub, executor, job: job.clone(), mailbox };
     let own = worker.clone();
     let work = match job.clone() {

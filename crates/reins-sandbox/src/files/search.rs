@@ -59,10 +59,10 @@ pub struct Match {
 impl Executor {
     /// The files and folders below the permit's folder. The path of a folder ends in a slash.
     pub async fn glob(&self, permit: &Permit, search: Search) -> Result<Found<PathBuf>, Problem> {
-        let start = path_to_read(permit)?;
+        let (start, closed) = (path_to_read(permit)?, permit.closed().to_owned());
         bounded(move |abandoned| {
             confirm(&start)?;
-            walk(&start, &search, abandoned, |entry, found| {
+            walk(&start, closed, &search, abandoned, |entry, found| {
                 if entry.depth() > 0 {
                     let path = entry.path();
                     found.results.push(if is_folder(entry) {
@@ -83,7 +83,7 @@ impl Executor {
         pattern: String,
         search: Search,
     ) -> Result<Found<Match>, Problem> {
-        let start = path_to_read(permit)?;
+        let (start, closed) = (path_to_read(permit)?, permit.closed().to_owned());
         let masker = self.masker.get();
         bounded(move |abandoned| {
             confirm(&start)?;
@@ -93,7 +93,7 @@ impl Executor {
                 open(&start).map_err(cannot("search", &start))?;
             }
             let mut grep = Grep::new(&pattern, &masker, search.limit)?;
-            walk(&start, &search, abandoned, |entry, found| {
+            walk(&start, closed, &search, abandoned, |entry, found| {
                 if entry.file_type().is_some_and(|kind| kind.is_file())
                     && grep.search(entry.path(), abandoned, found).is_err()
                 {
@@ -116,6 +116,7 @@ async fn bounded<T: Send + 'static>(
 
 fn walk<T>(
     start: &Path,
+    closed: PathBuf,
     search: &Search,
     abandoned: &Abandoned,
     mut visit: impl FnMut(&DirEntry, &mut Found<T>),
@@ -137,7 +138,7 @@ fn walk<T>(
         .parents(in_repo)
         .require_git(in_repo)
         .max_depth(depth)
-        .filter_entry(|entry| entry.file_name() != ".git")
+        .filter_entry(move |entry| entry.file_name() != ".git" && entry.path() != closed)
         .sort_by_file_name(Ord::cmp)
         .build();
     // A name such as `[id].tsx` is also taken as it stands.
