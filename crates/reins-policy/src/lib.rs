@@ -4,4 +4,4 @@ mod judge;
 mod permit;
 
 pub use judge::{Boundary, Verdict, judge};
-pub use permit::{Clearance, Permit};
+pub use permit::{Clearance, Permit, Place, Terms};

@@ -1,6 +1,6 @@
 //! The value that the executor demands, and that only this gate makes.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use reins_protocol::Operation;
 
@@ -15,11 +15,35 @@ pub enum Clearance {
     User,
 }
 
+/// Where a command runs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Place {
+    #[default]
+    Inside,
+    /// Inside, with the worktrees read-only.
+    ReadOnly,
+    Outside,
+}
+
+/// How an operation is to be carried out.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Terms {
+    pub place: Place,
+    /// The programs on the line that may be plain read-only queries, to run outside by themselves.
+    pub queries: Vec<String>,
+    /// The user approved showing secrets, so the output is not masked.
+    pub reveals_secrets: bool,
+    /// Names the tool call when the sandbox asks about something that its command does.
+    pub origin: String,
+    /// The folder that a search from above it must not enter.
+    pub closed: PathBuf,
+}
+
 /// Leave to carry out one operation. The executor takes the command, path or address from here.
 #[derive(Debug)]
 pub struct Permit {
     operation: Operation,
-    closed: PathBuf,
+    terms: Terms,
 }
 
 impl Permit {
@@ -30,9 +54,10 @@ impl Permit {
         boundary: &Boundary,
     ) -> Result<Self, String> {
         match (judge(&operation, boundary), clearance) {
-            (Verdict::Run, _) | (Verdict::Ask { .. }, Clearance::User) => {
-                Ok(Self { operation, closed: boundary.reins_home.clone() })
-            }
+            (Verdict::Run, _) | (Verdict::Ask { .. }, Clearance::User) => Ok(Self {
+                operation,
+                terms: Terms { closed: boundary.reins_home.clone(), ..Terms::default() },
+            }),
             (Verdict::Ask { reason } | Verdict::Refuse { reason }, _) => Err(reason),
         }
     }
@@ -41,9 +66,14 @@ impl Permit {
         &self.operation
     }
 
-    /// The folder that a search from above it must not enter.
-    pub fn closed(&self) -> &Path {
-        &self.closed
+    pub fn terms(&self) -> &Terms {
+        &self.terms
+    }
+
+    /// For the executor's own tests. The product is built without it.
+    #[cfg(feature = "testing")]
+    pub fn unjudged(operation: Operation, terms: Terms) -> Self {
+        Self { operation, terms }
     }
 }
 

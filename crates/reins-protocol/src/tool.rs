@@ -13,6 +13,9 @@ pub enum Operation {
         command: String,
         #[schema(value_type = String)]
         cwd: PathBuf,
+        /// The agent asks to run it outside the sandbox.
+        #[serde(default)]
+        unsandboxed: bool,
     },
     /// Reads a file, or lists or searches a folder.
     Read {

@@ -59,7 +59,7 @@ pub struct Match {
 impl Executor {
     /// The files and folders below the permit's folder. The path of a folder ends in a slash.
     pub async fn glob(&self, permit: &Permit, search: Search) -> Result<Found<PathBuf>, Problem> {
-        let (start, closed) = (path_to_read(permit)?, permit.closed().to_owned());
+        let (start, closed) = (path_to_read(permit)?, permit.terms().closed.clone());
         bounded(move |abandoned| {
             confirm(&start)?;
             walk(&start, closed, &search, abandoned, |entry, found| {
@@ -83,7 +83,7 @@ impl Executor {
         pattern: String,
         search: Search,
     ) -> Result<Found<Match>, Problem> {
-        let (start, closed) = (path_to_read(permit)?, permit.closed().to_owned());
+        let (start, closed) = (path_to_read(permit)?, permit.terms().closed.clone());
         let masker = self.masker.get();
         bounded(move |abandoned| {
             confirm(&start)?;
