@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{CallId, CardId, Operation, RunId, SpaceId, Timestamp};
+use crate::{CallId, CardId, Finding, Operation, RunId, SandboxSide, SpaceId, Timestamp};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Card {
@@ -14,7 +14,7 @@ pub struct Card {
     pub agent: String,
     /// One line that says what is asked.
     pub title: String,
-    /// The labels of the answers, numbered from 1.
+    /// The labels of the answers that it takes, numbered from 1 in the order of [`Answer`].
     pub options: Vec<String>,
     #[schema(value_type = u64)]
     pub raised_at: Timestamp,
@@ -33,6 +33,17 @@ pub enum Subject {
         diff: Option<String>,
         /// Why it asks, in plain words.
         reason: String,
+        /// The same, one by one and the most dangerous first.
+        findings: Vec<Finding>,
+        /// Where a command would run.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        side: Option<SandboxSide>,
+        /// What "Approve for 8 hours" covers, in words for its button. Absent if it is not offered.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        covers: Option<String>,
+        /// For a connection or a push: the command that makes it, if that is known.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        during: Option<String>,
     },
 }
 
@@ -45,6 +56,10 @@ pub enum Answer {
         note: Option<String>,
     },
     Approve,
+    #[serde(rename = "approve_8h")]
+    Approve8h,
+    /// Approves a connection, and adds its host to the list of each of the space's repos.
+    AllowHost,
 }
 
 /// The kind of client that a user acted through.

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Answer, CallId, Card, CardId, Changes, Client, CopyMethod, MessageId, ModelId, Operation,
-    Problem, Reply, RepoId, RunId, Timestamp, ToolResult, Worktree,
+    Answer, CallId, Card, CardId, Changes, Client, CopyMethod, Grant, MessageId, Mode, ModelId,
+    Operation, Problem, Reply, RepoId, Ruling, RunId, Timestamp, ToolResult, Worktree,
 };
 
 /// The version of the format of [`Event`], stored beside each one.
@@ -51,6 +51,13 @@ pub enum Event {
     ModelChanged {
         model: ModelId,
     },
+    /// A space is in Auto until its first such event.
+    ModeChanged {
+        mode: Mode,
+        /// Why Reins changed it, if the user did not.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cause: Option<String>,
+    },
     /// The message is held until `message_delivered` or `message_unsent` names it.
     MessagePosted {
         message: MessageId,
@@ -92,6 +99,14 @@ pub enum Event {
         run: RunId,
         reply: Reply,
     },
+    /// The policy has ruled on a tool call, or on a connection or push that its command makes.
+    Judged {
+        run: RunId,
+        call: CallId,
+        operation: Operation,
+        ruling: Ruling,
+    },
+    /// A card for a connection or a push can come at any time, even after its run has ended.
     CardRaised {
         card: Card,
     },
@@ -102,6 +117,16 @@ pub enum Event {
     },
     CardWithdrawn {
         card: CardId,
+    },
+    Granted {
+        grant: Grant,
+    },
+    GrantRevoked {
+        grant: String,
+    },
+    /// A connection or push was approved after its command had given up. It may be tried once more.
+    RetryAllowed {
+        operation: Operation,
     },
     /// Stored before the call runs, so that it can never run twice.
     ToolStarted {

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::{Finding, Mode, ModeVerdict, SandboxSide};
+
 /// What a tool call asks of the machine. Paths are absolute, with symlinks resolved.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -32,6 +34,64 @@ pub enum Operation {
     },
     /// Lists, reads or ends the space's own background jobs.
     Jobs,
+    /// A running command connects to a host.
+    Connect {
+        host: String,
+        port: u16,
+        /// It is on the user's own machine or network.
+        local: bool,
+    },
+    /// A running command pushes.
+    Push {
+        /// The remote's address, without credentials.
+        remote: String,
+        refs: Vec<PushedRef>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct PushedRef {
+    /// Its full name on the remote, such as `refs/heads/main`.
+    pub name: String,
+    /// The commit that it is at; absent for a new ref.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub old: Option<String>,
+    /// Absent if the ref is deleted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub new: Option<String>,
+    /// Commits on the remote would be dropped.
+    pub forced: bool,
+    /// The files that it publishes which were untracked in the user's checkout.
+    pub untracked: Vec<String>,
+}
+
+/// What the policy made of an operation.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Ruling {
+    pub verdict: ModeVerdict,
+    /// The mode that was in force.
+    pub mode: Mode,
+    /// The most dangerous first. If it asks, these are its reasons.
+    pub findings: Vec<Finding>,
+    /// Where a command runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub side: Option<SandboxSide>,
+    /// Why it runs though the mode alone would ask.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiver: Option<Waiver>,
+    /// Why it is refused, for the agent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Waiver {
+    Grant,
+    /// The card of the command that does it named this already.
+    Command,
+    /// The user approved it after the command that first tried had given up.
+    Retry,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

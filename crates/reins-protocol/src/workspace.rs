@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{ModelId, Problem, RepoId, SpaceId, Timestamp, Usage, Worktree};
+use crate::{Mode, ModelId, Problem, RepoId, SandboxStatus, SpaceId, Timestamp, Usage, Worktree};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Workspace {
@@ -16,6 +16,7 @@ pub struct Workspace {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub default_model: Option<ModelId>,
     pub providers: Vec<Provider>,
+    pub sandbox: SandboxStatus,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -38,6 +39,9 @@ pub struct RepoSettings {
     /// A shell command that runs in each new worktree.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub setup: Option<String>,
+    /// Hosts that its spaces can reach, written as in the sandbox's settings.
+    #[serde(default)]
+    pub hosts: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -118,6 +122,12 @@ pub struct CreateSpace {
     pub model: Option<ModelId>,
     #[serde(default)]
     pub unattended: Option<bool>,
+    /// Naming a mode here accepts its warning. Unrestricted needs `message`.
+    #[serde(default)]
+    pub mode: Option<Mode>,
+    /// The first message, stored together with the space.
+    #[serde(default)]
+    pub message: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -126,6 +136,7 @@ pub struct SpaceSummary {
     pub name: String,
     pub branch: String,
     pub status: Status,
+    pub mode: Mode,
     /// Why it failed or paused.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub problem: Option<Problem>,
