@@ -31,6 +31,7 @@ pub struct ExecutorConfig {
     pub outputs: PathBuf,
     /// The folder for images, which are named by hash. It is made when first needed.
     pub blobs: PathBuf,
+    pub warden: Arc<dyn crate::Warden>,
 }
 
 /// Dropping it ends its processes, without waiting for them as [`Executor::stop_all`] does.
@@ -47,10 +48,20 @@ pub struct Executor {
 
 impl Executor {
     pub fn new(config: ExecutorConfig) -> Self {
-        let ExecutorConfig { launcher, env, secrets, outputs, blobs } = config;
+        let ExecutorConfig { launcher, env, secrets, outputs, blobs, .. } = config;
         let masker = CurrentMasker::new(masker_for(&env, secrets));
         let (registry, storing) = Default::default();
         Self { launcher, env, outputs, blobs, masker, registry, storing }
+    }
+
+    pub fn confine(&self, _: Option<crate::Confinement>) {}
+
+    pub async fn ports(&self) -> Vec<u16> {
+        Vec::new()
+    }
+
+    pub async fn expose(&self, port: u16) -> Result<u16, Problem> {
+        Ok(port)
     }
 
     /// Replaces [`ExecutorConfig::secrets`], for commands that already run too.

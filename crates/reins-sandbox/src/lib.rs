@@ -5,6 +5,8 @@
 //! can be moved behind a boundary. This crate decides no policy.
 
 mod blocking;
+mod confinement;
+mod detect;
 mod environment;
 mod executor;
 mod fetch;
@@ -12,7 +14,10 @@ mod files;
 mod mask;
 mod shell;
 mod supervisor;
+mod warden;
 
+pub use confinement::{Backend, Bind, Confinement, Sandbox};
+pub use detect::{default_hosts, detect};
 pub use executor::{Executor, ExecutorConfig, Launcher};
 pub use fetch::{FETCH_LIMIT, Fetched};
 pub use files::{
@@ -21,3 +26,4 @@ pub use files::{
 pub use mask::MASK;
 pub use shell::{Ending, JobSummary, Outcome, SHOWN_LIMIT, Wait};
 pub use supervisor::supervise;
+pub use warden::{Duplex, GATEWAY_HOST, Warden};

@@ -19,6 +19,7 @@ pub(super) enum Tool {
     Bash {
         command: String,
         wait: Wait,
+        unsandboxed: bool,
     },
     Job(JobAction),
     Fetch {
@@ -93,8 +94,9 @@ fn bash(fields: &Fields) -> Result<Tool, Problem> {
     } else if command.contains(MASK) {
         return Err(holds_mask("command"));
     }
+    let unsandboxed = fields.flag("unsandboxed")?;
     if fields.flag("background")? {
-        return Ok(Tool::Bash { command, wait: Wait::Background });
+        return Ok(Tool::Bash { command, wait: Wait::Background, unsandboxed });
     }
     let seconds = fields.number("timeout")?.filter(|seconds| *seconds > 0.0);
     let seconds = seconds.unwrap_or(DEFAULT_TIMEOUT);
@@ -103,7 +105,7 @@ fn bash(fields: &Fields) -> Result<Tool, Problem> {
             Problem::new(format!("`timeout` is in seconds, and at most {TIMEOUT_LIMIT}."));
         return Err(problem.hint("For longer work, set `background`."));
     }
-    Ok(Tool::Bash { command, wait: Wait::AtMost(Duration::from_secs_f64(seconds)) })
+    Ok(Tool::Bash { command, wait: Wait::AtMost(Duration::from_secs_f64(seconds)), unsandboxed })
 }
 
 fn read(fields: &Fields) -> Result<Tool, Problem> {

@@ -62,8 +62,9 @@ async fn plan(
 ) -> Result<Prepared, Problem> {
     let root = &context.root;
     let operation = match Tool::parse(call)? {
-        Tool::Bash { command, .. } => {
-            Operation::Shell { command, cwd: bash::starting_folder(executor, context).await? }
+        Tool::Bash { command, unsandboxed, .. } => {
+            let cwd = bash::starting_folder(executor, context).await?;
+            Operation::Shell { command, cwd, unsandboxed }
         }
         Tool::Job(_) => Operation::Jobs,
         Tool::Fetch { url } => Operation::Fetch { url },

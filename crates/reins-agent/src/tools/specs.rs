@@ -31,6 +31,11 @@ pub fn tool_specs() -> Vec<ToolSpec> {
                     "For servers and watchers: return at once and leave it running as a job, with \
                      no timeout",
                 ),
+                "unsandboxed": field(
+                    "boolean",
+                    "Run it outside the sandbox, which asks the user. Only for what the sandbox \
+                     has refused and the task needs",
+                ),
             }),
             &["command"],
         ),

@@ -93,7 +93,7 @@ impl Executor {
         wait: Wait,
         mut on_output: impl FnMut(String) + Send,
     ) -> Result<Outcome, Problem> {
-        let Operation::Shell { command, cwd } = permit.operation() else {
+        let Operation::Shell { command, cwd, .. } = permit.operation() else {
             return Err(wrong_permit());
         };
         let request = Request { command: command.clone(), cwd: cwd.clone() };
