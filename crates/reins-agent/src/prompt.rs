@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use reins_protocol::Timestamp;
+use reins_protocol::{Mode, Timestamp};
 
 const RULES: &str = include_str!("prompt.md");
 
@@ -14,6 +14,29 @@ pub const STOPPED_NOTE: &str = "<reins>The user stopped the run here, and your b
 pub const CUT_OFF_NOTE: &str = "<reins>Your reply was cut off at the limit on output. Go on from \
     there, in smaller pieces.</reins>";
 pub const RESUMED_NOTE: &str = "<reins>The user resumed the run. Go on with the task.</reins>";
+
+/// What the model needs to know of a change of mode.
+pub fn mode_note(old: Mode, new: Mode) -> Option<&'static str> {
+    match (old, new) {
+        (_, Mode::Plan) => Some(
+            "<reins>The space is now in Plan: files cannot be changed, and background jobs have \
+             ended. Research, then answer with a plan for the user to agree to.</reins>",
+        ),
+        (_, Mode::Unrestricted) => Some(
+            "<reins>The space is now Unrestricted: commands run with the user's rights and no \
+             sandbox, so take care.</reins>",
+        ),
+        (Mode::Plan, _) => Some("<reins>The space has left Plan: files can be changed.</reins>"),
+        (Mode::Unrestricted, _) => Some("<reins>Commands are in the sandbox again.</reins>"),
+        (Mode::Auto | Mode::Full, Mode::Auto | Mode::Full) => None,
+    }
+}
+
+/// `what` holds names that a command chose, so it is kept from closing the tag.
+pub fn retry_note(what: &str) -> String {
+    let what = what.replace(['<', '>'], "");
+    format!("<reins>The user approved “{what}” after its command had given up. You may try it once more.</reins>")
+}
 
 pub struct PromptFacts {
     pub agent: String,

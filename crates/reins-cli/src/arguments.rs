@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use reins_protocol::Mode;
 
 /// Chat with coding agents that work in their own git worktrees.
 ///
@@ -76,6 +77,35 @@ pub enum Command {
         #[arg(long, allow_hyphen_values = true)]
         text: Option<String>,
     },
+    /// Print or set a space's mode
+    Mode {
+        space: String,
+        #[arg(value_parser = mode())]
+        mode: Option<Mode>,
+        /// Accept the mode's warning
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Say what each mode would do with a shell command, without running it
+    Check {
+        #[arg(required_unless_present = "stdin", conflicts_with = "stdin")]
+        command: Option<String>,
+        /// Read one {"command": …} a line, and answer each in order
+        #[arg(long)]
+        stdin: bool,
+    },
+    /// Answer another agent's hook with Reins's policy
+    Hook {
+        #[command(subcommand)]
+        agent: HookAgent,
+    },
+    /// Print the latest decisions, oldest first
+    Audit {
+        space: Option<String>,
+        /// How many
+        #[arg(long, short = 'n', default_value_t = 100)]
+        limit: usize,
+    },
     /// Open the browser signed in, without adding a repo
     Open { space: Option<String> },
     /// Serve in the foreground
@@ -91,6 +121,19 @@ pub enum Command {
     Shutdown,
     /// Check git, the sandbox, copy-on-write and the model
     Doctor,
+}
+
+#[derive(Subcommand)]
+pub enum HookAgent {
+    /// Claude Code's PreToolUse hook
+    Claude {
+        /// The mode whose tiers apply
+        #[arg(long, value_parser = mode(), default_value = "auto")]
+        mode: Mode,
+        /// Also approve what the mode would run, in place of Claude Code's own prompts
+        #[arg(long)]
+        allow: bool,
+    },
 }
 
 #[derive(Args)]
@@ -123,6 +166,9 @@ pub struct NewOptions {
 
 #[derive(Args)]
 pub struct StartOptions {
+    /// The space's mode; naming one accepts its warning
+    #[arg(long, value_parser = mode())]
+    pub mode: Option<Mode>,
     /// Start from this git ref, not from the checkout as it stands
     #[arg(long, value_name = "REF")]
     pub from: Option<String>,
@@ -137,6 +183,10 @@ pub enum Choice {
     Deny,
     #[value(alias = "2")]
     Approve,
+#[value(name = "approve-8h", alias = "3")]
+Approve8h,
+#[value(alias = "4")]
+AllowHost,
 }
 
 fn not_a_mistyped_command(path: PathBuf) -> Result<PathBuf, &'static str> {
@@ -145,6 +195,11 @@ fn not_a_mistyped_command(path: PathBuf) -> Result<PathBuf, &'static str> {
     } else {
         Err("it is neither a command nor a folder")
     }
+}
+
+fn mode() -> impl TypedValueParser<Value = Mode> {
+    let names = PossibleValuesParser::new(Mode::ALL.iter().map(|mode| mode.id()));
+    names.try_map(|name| Mode::from_id(&name).ok_or("it is no mode"))
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

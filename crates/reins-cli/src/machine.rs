@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use reins_hub::Home;
+use reins_hub::{Guard, Home};
 use reins_protocol::Problem;
+use reins_sandbox::Launcher;
+
+use crate::SUPERVISE;
 
 pub fn environment() -> BTreeMap<String, String> {
     std::env::vars_os()
@@ -23,6 +26,14 @@ pub fn home() -> Result<Home, Problem> {
 pub fn program() -> Result<PathBuf, Problem> {
     std::env::current_exe()
         .map_err(|error| Problem::new(format!("Reins cannot find its own program: {error}.")))
+}
+
+pub fn launcher() -> Result<Launcher, Problem> {
+    Ok(Launcher { program: program()?, args: vec![SUPERVISE.into()] })
+}
+
+pub fn guard() -> Result<Guard, Problem> {
+    Ok(Guard::new(home()?, environment(), launcher()?))
 }
 
 pub fn absolute(path: &Path) -> Result<PathBuf, Problem> {

@@ -10,9 +10,9 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use arguments::{Arguments, Command};
+use arguments::{Arguments, Command, HookAgent};
 use clap::Parser;
-use commands::{cards, doctor, run, serve, spaces, start, watch};
+use commands::{cards, check, doctor, hook, run, safety, serve, spaces, start, watch};
 use reins_protocol::Problem;
 
 /// The hidden first argument with which the executor starts this program for each command.
@@ -63,6 +63,10 @@ async fn dispatch(
         Some(Command::Answer { id, choice, text }) => {
             cards::answer(&id, choice, text, json).await?
         }
+        Some(Command::Mode { space, mode, yes }) => safety::mode(&space, mode, yes, json).await?,
+        Some(Command::Audit { space, limit }) => safety::audit(space, limit, json).await?,
+        Some(Command::Check { command, .. }) => return check::check(command, json),
+        Some(Command::Hook { agent: HookAgent::Claude { mode, allow } }) => hook::claude(mode, allow),
         Some(Command::Doctor) => return doctor::doctor(json).await,
     }
     Ok(ExitCode::SUCCESS)

@@ -59,6 +59,19 @@ impl Home {
         self.root.join("keys.toml")
     }
 
+    pub(crate) fn safeguards(&self) -> PathBuf {
+        self.root.join("safeguards.json")
+    }
+
+    /// Stands in for the user's package caches; `name` is a repo's id, or that of a space with none.
+    pub(crate) fn caches(&self, name: &str) -> PathBuf {
+        self.root.join("caches").join(name)
+    }
+
+    pub(crate) fn temp(&self, space: &SpaceId) -> PathBuf {
+        self.state(space).join("tmp")
+    }
+
     pub(crate) fn database(&self) -> PathBuf {
         self.root.join("reins.db")
     }

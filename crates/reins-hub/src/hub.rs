@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use reins_protocol::{
-    ConnectProvider, ModelId, ModelInfo, Problem, ServerFrame, Status, Timestamp, Workspace,
+    ConnectProvider, Mode, ModelId, ModelInfo, Problem, ServerFrame, Status, Timestamp, Workspace,
 };
 use reins_sandbox::Launcher;
 use reins_worktree::Git;
@@ -14,7 +14,9 @@ use reins_worktree::Git;
 use crate::feed::Feeds;
 use crate::runtime::Actors;
 use crate::store::Store;
-use crate::{Error, Home, Settings};
+use crate::space::Input;
+use crate::windows::Windows;
+use crate::{Error, Guard, Home, Settings};
 
 /// The agent that every workspace has.
 pub(crate) const DEFAULT_AGENT: &str = "agent";
@@ -39,6 +41,10 @@ pub struct Shared {
     pub(crate) settings: Settings,
     pub(crate) feeds: Feeds,
     pub(crate) actors: Actors,
+    pub(crate) guard: Guard,
+    pub(crate) windows: Windows,
+    /// The API's, which no agent may reach.
+    pub(crate) port: OnceLock<u16>,
 }
 
 impl Deref for Hub {
@@ -52,7 +58,10 @@ impl Deref for Hub {
 impl Hub {
     /// The caller must be the only one to use this home. Nothing runs until [`Hub::start`].
     pub fn open(config: HubConfig) -> Result<Self, Problem> {
-        Ok(Self(Arc::new(Shared {
+        let guard = Guard::new(config.home.clone(), config.env.clone(), config.launcher.clone());
+ guard.rules(&[])?;
+ Ok(Self(Arc::new(Shared {
+ guard, windows: Windows::default(), port: OnceLock::new(),
             git: Git::new(&config.env),
             settings: Settings::load(config.home.clone(), config.env.clone())?,
             store: Store::open(&config.home.database())?,
@@ -63,9 +72,19 @@ impl Hub {
     }
 
     /// Carries on whatever was under way when the last server ended.
-    pub async fn start(&self) -> Result<(), Error> {
+    pub async fn start(&self, port: u16) -> Result<(), Error> {
+        self.port.get_or_init(|| port);
         let busy = [Status::Provisioning, Status::Working, Status::Waiting, Status::NeedsModel];
-        self.nudge(&busy).await
+        let policy = self.rules_for(&[]).await?.policy;
+        for space in self.spaces().await? {
+            if space.mode == Mode::Unrestricted || policy.forbids(space.mode).is_some() {
+                // Waited for, so that no client is shown a mode that has ended.
+                drop(self.actors.request(self, &space.id, None, Input::Nudge).await);
+            } else if busy.contains(&space.status) {
+                self.actors.nudge(self, &space.id);
+            }
+        }
+        Ok(())
     }
 
     /// Ends every process. Live runs stay live in the log, for the next server.
@@ -85,6 +104,7 @@ impl Hub {
             agents: vec![DEFAULT_AGENT.to_owned()],
             default_model: self.settings.default_model(),
             providers: self.settings.models().providers(),
+ sandbox: self.sandbox_status().await?,
         })
     }
 
@@ -112,12 +132,8 @@ impl Hub {
 
     async fn settings_changed(&self) -> Result<(), Error> {
         self.feeds.to_workspace(ServerFrame::Refresh);
-        self.nudge(&[Status::NeedsModel]).await
-    }
-
-    async fn nudge(&self, statuses: &[Status]) -> Result<(), Error> {
         for space in self.spaces().await? {
-            if statuses.contains(&space.status) {
+            if space.status == Status::NeedsModel {
                 self.actors.nudge(self, &space.id);
             }
         }

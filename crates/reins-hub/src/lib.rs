@@ -5,17 +5,22 @@
 
 mod error;
 mod feed;
+mod guard;
 mod home;
 mod hub;
 mod repos;
 mod runtime;
+mod safety;
 mod settings;
 mod space;
 mod spaces;
 mod store;
+mod windows;
 
 pub use error::{Error, ErrorKind};
 pub use feed::{Subscription, WorkspaceFeed};
+pub use guard::{Guard, Rules, Scene, offers};
 pub use home::Home;
 pub use hub::{Hub, HubConfig};
 pub use settings::Settings;
+pub use windows::Window;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use reins_protocol::{COMMAND_LIMIT, Repo, RepoId, RepoSettings, ServerFrame};
 
+use crate::guard::checked_hosts;
 use crate::hub::new_id;
 use crate::store::repos::{self, StoredRepo};
 use crate::{Error, ErrorKind, Hub};
@@ -37,7 +38,8 @@ impl Hub {
             let message = "The setup command is over the limit of 256 KB.";
             return Err(ErrorKind::TooLarge.error(message, "Move it into a script."));
         }
-        let (key, settings) = (id.clone(), RepoSettings { setup, ..settings });
+        let hosts = checked_hosts(&settings.hosts).map_err(Error::invalid)?;
+let (key, settings) = (id.clone(), RepoSettings { setup, hosts, ..settings });
         self.store.write(move |store| repos::configure(store, &key, &settings)).await?;
         self.changed_repo(|repo| repo.id == id).await
     }

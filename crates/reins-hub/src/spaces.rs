@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use reins_protocol::{
-    AnswerCard, Card, CardId, Command, CommandRequest, CreateSpace, Entry, Event, NAME_LIMIT,
+    Answer, MessageId, Mode, Subject, AnswerCard, Card, CardId, Command, CommandRequest, CreateSpace, Entry, Event, NAME_LIMIT,
     Receipt, ServerFrame, SpaceId, SpaceSummary, Worktree,
 };
 
 use crate::hub::{DEFAULT_AGENT, new_id, now};
 use crate::repos::unknown_repo;
-use crate::space::{Input, Space};
+use crate::space::{Input, Space, check_mode, posted};
 use crate::store::{log, repos};
-use crate::{Error, ErrorKind, Hub};
+use crate::{Error, ErrorKind, Hub, offers};
 
 impl Hub {
     /// Returns once the space is stored. Its worktrees are made in the background.
@@ -20,6 +20,7 @@ impl Hub {
         let agents = checked_agents(&request.agents)?;
         let worktrees = self.plan_worktrees(&request).await?;
         let taken = self.check_checkouts(worktrees.clone()).await?;
+        let first_events = self.first_events(&request, &worktrees).await?;
         let mut space = Space::new(SpaceId(new_id()), self.config.home.spaces());
         let create = move |store: &rusqlite::Connection| {
             if let Some(id) = &request.id
@@ -35,7 +36,7 @@ impl Hub {
             let entries: Vec<Entry> =
                 [Event::SpaceCreated { name, slug, worktrees, agents, unattended }]
                     .into_iter()
-                    .chain(request.model.map(|model| Event::ModelChanged { model }))
+                    .chain(first_events)
                     .map(|event| space.append(event, now()))
                     .collect();
             let summary = space.summary();
@@ -74,7 +75,7 @@ impl Hub {
 
     pub async fn answer(&self, card: CardId, request: AnswerCard) -> Result<Receipt, Error> {
         let space = SpaceId(card.0.split('-').next().unwrap_or_default().to_owned());
-        self.space(&space).await.map_err(|error| match error.kind {
+        let summary = self.space(&space).await.map_err(|error| match error.kind {
             ErrorKind::NotFound => ErrorKind::NotFound.error(
                 format!("There is no card `{card}`."),
                 "`reins inbox` lists those that wait.",
@@ -82,8 +83,19 @@ impl Hub {
             _ => error,
         })?;
         let client = request.client.unwrap_or_default();
-        let input = Input::Answer { card, answer: request.answer, client };
-        self.actors.request(self, &space, request.id, input).await
+        let mut hosts = Vec::new();
+        if request.answer == Answer::AllowHost
+            && let Some(waiting) = self.inbox().await?.into_iter().find(|it| it.id == card)
+        {
+            let Subject::Approval { findings, .. } = waiting.subject;
+            hosts.extend(findings.into_iter().filter_map(|finding| finding.target));
+        }
+        let input = Input::Answer { card, answer: request.answer, client, abandoned: false };
+        let receipt = self.actors.request(self, &space, request.id, input).await?;
+        for host in hosts {
+            self.allow_host(summary.worktrees.clone(), host).await?;
+        }
+        Ok(receipt)
     }
 
     pub async fn spaces(&self) -> Result<Vec<SpaceSummary>, Error> {
@@ -115,6 +127,21 @@ impl Hub {
             return Err(missing());
         }
         tokio::fs::read(self.config.home.blobs(space).join(name)).await.map_err(|_| missing())
+    }
+
+    /// What follows `space_created` in the same write.
+    async fn first_events(&self, request: &CreateSpace, worktrees: &[Worktree]) -> Result<Vec<Event>, Error> {
+        let rules = self.rules_for(worktrees).await?;
+        let mode = request.mode.unwrap_or_else(|| rules.policy.new_space_mode());
+        if mode != Mode::Auto {
+            check_mode(&offers(&rules), mode, true, request.message.is_some())?;
+        }
+        let events = [
+            request.model.clone().map(|model| Event::ModelChanged { model }),
+            request.message.clone().map(|text| posted(MessageId(1), text)).transpose()?,
+            (mode != Mode::Auto).then_some(Event::ModeChanged { mode, cause: None }),
+        ];
+        Ok(events.into_iter().flatten().collect())
     }
 
     async fn plan_worktrees(&self, request: &CreateSpace) -> Result<Vec<Worktree>, Error> {

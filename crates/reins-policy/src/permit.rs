@@ -2,17 +2,20 @@
 
 use std::path::PathBuf;
 
-use reins_protocol::Operation;
+use reins_protocol::{Action, Finding, Mode, ModeVerdict, Operation, Ruling, SandboxSide};
 
-use crate::{Boundary, Verdict, judge};
+use crate::gate::{assess, rule_on};
+use crate::{Context, Sandbox, Standing};
 
-/// Who has agreed to an operation.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Clearance {
-    /// Nobody was asked.
-    Unasked,
-    /// The user approved its card, or wrote the command themselves.
-    User,
+const CHANGED: &str = "The mode, the settings or the files changed after this call was judged, so \
+    it did not run. Make the call again.";
+
+/// The ruling with which an operation came to its turn.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Clearance {
+    pub ruling: Ruling,
+    /// The user approved the card that showed the ruling.
+    pub approved: bool,
 }
 
 /// Where a command runs.
@@ -47,19 +50,64 @@ pub struct Permit {
 }
 
 impl Permit {
-    /// Judges `operation` as things stand now. The error is the reason that it may not run.
+    /// Judges `operation` again, since a card can wait for days. It may run only if it needs no
+    /// more than was shown. The error is for the agent.
     pub fn issue(
         operation: Operation,
-        clearance: Clearance,
-        boundary: &Boundary,
+        clearance: &Clearance,
+        context: &Context<'_>,
+        standing: Standing<'_>,
+        origin: String,
     ) -> Result<Self, String> {
-        match (judge(&operation, boundary), clearance) {
-            (Verdict::Run, _) | (Verdict::Ask { .. }, Clearance::User) => Ok(Self {
-                operation,
-                terms: Terms { closed: boundary.reins_home.clone(), ..Terms::default() },
-            }),
-            (Verdict::Ask { reason } | Verdict::Refuse { reason }, _) => Err(reason),
+        let shown = &clearance.ruling;
+        // A new mode counts from the next call, but Plan holds at once.
+        let mode = if standing.mode == Mode::Plan { Mode::Plan } else { shown.mode };
+        let assessment = assess(&operation, context);
+        let now = rule_on(&operation, &assessment, context, Standing { mode, ..standing });
+        let was_shown = |finding: &Finding| {
+            let same = |old: &Finding| old.action == finding.action && old.target == finding.target;
+            clearance.approved && shown.findings.iter().any(same)
+        };
+        if let Some(reason) = now.refusal {
+            return Err(reason);
         }
+        let asks_more = now.verdict == ModeVerdict::Ask && !now.findings.iter().all(was_shown);
+        let is_outside = now.side == Some(SandboxSide::Outside);
+        if asks_more || (is_outside && now.side != shown.side) {
+            return Err(CHANGED.to_owned());
+        }
+        let terms = Terms {
+            place: match now.mode {
+                _ if is_outside => Place::Outside,
+                Mode::Plan => Place::ReadOnly,
+                _ => Place::Inside,
+            },
+            reveals_secrets: assessment.findings.iter().any(|it| it.action == Action::Secrets),
+            queries: assessment.queries,
+            origin,
+            closed: context.reins_home.clone().unwrap_or_default(),
+        };
+        Ok(Self { operation, terms })
+    }
+
+    /// For a repo's setup command. The user wrote it, so only the sandbox stands in its way.
+    pub fn for_setup(
+        command: String,
+        context: &Context<'_>,
+        sandbox: Sandbox,
+        origin: String,
+    ) -> Result<Self, String> {
+        let place = match sandbox {
+            Sandbox::Available => Place::Inside,
+            _ if context.policy.requires_sandbox() => {
+                return Err("Policy requires a sandbox for commands, and there is none.".to_owned());
+            }
+            Sandbox::Missing | Sandbox::Off => Place::Outside,
+        };
+        Ok(Self {
+            operation: Operation::Shell { command, cwd: context.cwd.clone(), unsandboxed: false },
+            terms: Terms { place, origin, ..Terms::default() },
+        })
     }
 
     pub fn operation(&self) -> &Operation {
@@ -80,15 +128,44 @@ impl Permit {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{Policy, rule};
+
+    /// Judges `command` as things stood `then`, and asks for its permit as they stand `now`.
+    fn place(
+        command: &str,
+        approved: bool,
+        then: (Mode, Sandbox),
+        now: (Mode, Sandbox),
+    ) -> Option<Place> {
+        let policy = Policy::default();
+        let context = Context::new("/work/app", "/home/me", &policy);
+        let operation =
+            Operation::Shell { command: command.into(), cwd: "/work/app".into(), unsandboxed: false };
+        let standing = |(mode, sandbox)| Standing { mode, sandbox, grants: &[] };
+        let clearance = Clearance { ruling: rule(&operation, &context, standing(then)), approved };
+        let permit = Permit::issue(operation, &clearance, &context, standing(now), String::new());
+        permit.ok().map(|permit| permit.terms.place)
+    }
+
+    const AUTO: (Mode, Sandbox) = (Mode::Auto, Sandbox::Available);
+    const PLAN: (Mode, Sandbox) = (Mode::Plan, Sandbox::Available);
 
     #[test]
     fn approval_lifts_a_question_but_not_a_refusal() {
-        let boundary = Boundary { reins_home: "/data".into(), ..Boundary::default() };
-        let issue = |path: &str, clearance| {
-            Permit::issue(Operation::Write { path: path.into() }, clearance, &boundary).is_ok()
-        };
-        assert!(!issue("/tmp/file", Clearance::Unasked));
-        assert!(issue("/tmp/file", Clearance::User));
-        assert!(!issue("/data/token", Clearance::User));
+        assert_eq!(place("make", false, AUTO, AUTO), Some(Place::Inside));
+        assert_eq!(place("sudo ls", false, AUTO, AUTO), None);
+        assert_eq!(place("sudo ls", true, AUTO, AUTO), Some(Place::Outside));
+        assert_eq!(place("make", true, PLAN, PLAN), Some(Place::ReadOnly));
+        assert_eq!(place("reins answer a-1 approve", true, AUTO, AUTO), None);
+    }
+
+    #[test]
+    fn what_was_shown_is_what_runs() {
+        let discard = "git reset --hard";
+        let unrestricted = (Mode::Unrestricted, Sandbox::Available);
+        assert_eq!(place(discard, true, AUTO, unrestricted), Some(Place::Inside));
+        assert_eq!(place(discard, true, AUTO, (Mode::Auto, Sandbox::Off)), None);
+        assert_eq!(place(discard, true, AUTO, (Mode::Auto, Sandbox::Missing)), None);
+        assert_eq!(place("make", false, AUTO, PLAN), None);
     }
 }

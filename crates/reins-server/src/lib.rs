@@ -5,6 +5,7 @@ mod auth;
 mod error;
 mod instance;
 mod routes;
+mod safety_routes;
 mod stream;
 
 use std::io::ErrorKind;
@@ -65,7 +66,7 @@ impl Server {
             .hint("Pick another with `reins serve --port N`, or any free one with `--port 0`.")
         })?;
         let address = instance.publish(port)?;
-        hub.start().await?;
+        hub.start(port).await?;
         let keys = Arc::new(auth::Keys::new(address.token.clone()));
         let door = Door { hub, keys, address: Arc::new(address), shutdown: Arc::default() };
         Ok(Self { door, listener, instance })

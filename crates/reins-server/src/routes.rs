@@ -16,9 +16,9 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::error::ApiError;
-use crate::{Door, stream};
+use crate::{Door, safety_routes, stream};
 
-type Reply<T> = Result<Json<T>, ApiError>;
+pub(crate) type Reply<T> = Result<Json<T>, ApiError>;
 
 #[derive(OpenApi)]
 #[openapi(
@@ -44,7 +44,8 @@ pub(crate) fn api() -> OpenApiRouter<Door> {
         .routes(routes!(get_blob))
         .routes(routes!(get_inbox))
         .routes(routes!(answer_card))
-        .routes(routes!(stream::stream))
+        .merge(safety_routes::api())
+.routes(routes!(stream::stream))
         .routes(routes!(create_sign_in_link))
         .routes(routes!(shut_down))
         .routes(routes!(get_openapi))

@@ -6,7 +6,7 @@ use std::time::Duration;
 use axum::extract::State;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::response::Response;
-use reins_hub::Hub;
+use reins_hub::{Hub, Window};
 use reins_protocol::{ClientFrame, Problem, ServerFrame, SpaceId};
 use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
@@ -22,16 +22,17 @@ const CLIENT_FRAME_LIMIT: usize = 4096;
 /// `refresh`. A browser signs in with the subprotocols `reins` and `token.<token>`.
 #[utoipa::path(get, path = "/api/stream", responses((status = 101, description = "Upgraded")))]
 pub async fn stream(State(door): State<Door>, upgrade: WebSocketUpgrade) -> Response {
+    let upgrade = upgrade.protocols(["reins"]);
+    // Only the app names a subprotocol.
+    let window = upgrade.selected_protocol().map(|_| door.hub.open_window());
     upgrade
-        .protocols(["reins"])
         .read_buffer_size(CLIENT_FRAME_LIMIT)
         .max_frame_size(CLIENT_FRAME_LIMIT)
         .max_message_size(CLIENT_FRAME_LIMIT)
-        .on_upgrade(|socket| converse(socket, door.hub))
+        .on_upgrade(|socket| converse(socket, door.hub, window))
 }
 
-async fn converse(mut socket: WebSocket, hub: Hub) {
-    let mut workspace = hub.workspace_feed();
+async fn converse(mut socket: WebSocket, hub: Hub, _window: Option<Window>) { let mut workspace = hub.workspace_feed();
     let mut subscriptions = Subscriptions::new(hub);
     let mut frame = ServerFrame::Refresh;
     while let Ok(text) = serde_json::to_string(&frame)

@@ -29,7 +29,9 @@ pub async fn answer(
     let answer = match (choice, note) {
         (Choice::Deny, note) => Answer::Deny { note },
         (Choice::Approve, None) => Answer::Approve,
-        (Choice::Approve, Some(_)) => {
+        (Choice::Approve8h, None) => Answer::Approve8h,
+(Choice::AllowHost, None) => Answer::AllowHost,
+(_, Some(_)) => {
             return Err(Problem::new("Only a denial carries a note, so the card still waits.")
                 .hint("Approve without `--text`, and use `reins send` to tell the agent more."));
         }

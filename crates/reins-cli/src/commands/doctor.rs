@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use reins_hub::{Home, Settings};
-use reins_protocol::Problem;
+use reins_protocol::{Problem, SandboxStatus};
 use reins_worktree::Git;
 use serde::Serialize;
 
@@ -39,11 +39,11 @@ impl Check {
 
 pub async fn doctor(json: bool) -> Result<ExitCode, Problem> {
     let (home, env) = (machine::home()?, machine::environment());
-    let no_sandbox = Problem::new("This version has none, so every command asks before it runs.")
-        .hint("Read each command on its card: once approved, it runs with your rights.");
+    let guard = machine::guard()?;
+    let rules = guard.scene_at(&machine::absolute(".".as_ref())?).map(|scene| scene.rules);
     let checks = [
         Check::new("git", Git::new(&env).version(), Health::Failed),
-        Check::new("sandbox", Err(no_sandbox), Health::Note),
+        sandbox(rules.map(|rules| guard.sandbox_status(&rules))),
         Check::new("copy-on-write", copy_on_write(&home), Health::Note),
         Check::new("model", model(Settings::load(home, env)).await, Health::Failed),
     ];
@@ -64,6 +64,21 @@ pub async fn doctor(json: bool) -> Result<ExitCode, Problem> {
     }
     let failed = checks.iter().any(|check| check.status == Health::Failed);
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn sandbox(status: Result<SandboxStatus, Problem>) -> Check {
+    let (outcome, otherwise) = match status {
+        Ok(SandboxStatus::On { backend, limits }) => {
+            let passed = format!("{backend} passed its self-test.");
+            (Ok([passed].into_iter().chain(limits).collect::<Vec<_>>().join(" ")), Health::Ok)
+        }
+        Ok(SandboxStatus::Off) => {
+            let off = Problem::new("It is switched off, so commands run with your rights.");
+            (Err(off.hint("Switch it on in Settings.")), Health::Note)
+        }
+        Ok(SandboxStatus::Missing { problem }) | Err(problem) => (Err(problem), Health::Failed),
+    };
+    Check::new("sandbox", outcome, otherwise)
 }
 
 fn copy_on_write(home: &Home) -> Result<String, Problem> {

@@ -1,7 +1,10 @@
 //! One module for each family of commands.
 
 pub mod cards;
+pub mod check;
 pub mod doctor;
+pub mod hook;
+pub mod safety;
 pub mod run;
 pub mod serve;
 pub mod spaces;

@@ -23,12 +23,11 @@ pub async fn run(options: RunOptions, json: bool) -> Result<ExitCode, Problem> {
     }
     let client = Client::connect()?;
     let unattended = Some(options.unattended);
-    let request = CreateSpace { name: name(&text), unattended, ..CreateSpace::default() };
+    let request = CreateSpace { name: name(&text), unattended, message: Some(text), ..CreateSpace::default() };
+    let mut interrupts = signal(SignalKind::interrupt()).map_err(|error| Problem::new(format!("No signals: {error}.")))?;
     let summary = spaces::create(&client, request, &[".".into()], options.start).await?;
-    let mut interrupts = signal(SignalKind::interrupt())
-        .map_err(|error| Problem::new(format!("No signals: {error}.")))?;
     let id = summary.id.clone();
-    let mut sent = client.command(&id, Command::Send { text }).await?.seq;
+    let mut sent = summary.seq;
 
     let attended = std::io::stdin().is_terminal() && std::io::stdout().is_terminal() && !json;
     let mut lines = typed_lines(attended);
@@ -45,7 +44,7 @@ pub async fn run(options: RunOptions, json: bool) -> Result<ExitCode, Problem> {
                 let client = &follower.client;
                 let outcome = match (transcript.waiting_card(), parse_answer(&line)) {
                     (Some(card), Some(answer)) => client.answer(&card.id, answer).await,
-                    (Some(_), None) => Err(Problem::new("Type 1 to deny, 1 and a note, or 2 to approve.")),
+                    (Some(_), None) => Err(Problem::new("Type the number of an answer. A note may follow 1.")),
                     (None, _) if line.trim().is_empty() => continue,
                     (None, _) => client.command(&id, Command::Send { text: line }).await,
                 };
@@ -84,6 +83,8 @@ fn parse_answer(line: &str) -> Option<Answer> {
         ("1", "") => Some(Answer::Deny { note: None }),
         ("1", note) => Some(Answer::Deny { note: Some(note.to_owned()) }),
         ("2", "") => Some(Answer::Approve),
+("3", "") => Some(Answer::Approve8h),
+("4", "") => Some(Answer::AllowHost),
         _ => None,
     }
 }

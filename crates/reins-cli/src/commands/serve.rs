@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use reins_hub::{Hub, HubConfig};
 use reins_protocol::Problem;
-use reins_sandbox::Launcher;
+
 use reins_server::{Address, Instance, Server};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::client::Client;
 use crate::terminal::{note, say, say_json};
-use crate::{SUPERVISE, machine};
+use crate::machine;
 
 const SHUTDOWN_POLL: Duration = Duration::from_millis(10);
 const SHUTDOWN_POLLS: u32 = 3000;
@@ -46,7 +46,7 @@ pub async fn serve(port: Option<u16>, detached: bool) -> Result<(), Problem> {
 async fn bind(port: Option<u16>) -> Result<Server, Problem> {
     let home = machine::home()?;
     let instance = Instance::claim(&home)?;
-    let launcher = Launcher { program: machine::program()?, args: vec![SUPERVISE.into()] };
+    let launcher = machine::launcher()?;
     let token = instance.token().to_owned();
     let hub = Hub::open(HubConfig { home, env: machine::environment(), launcher, token })?;
     let port = port.or(hub.settings().port());

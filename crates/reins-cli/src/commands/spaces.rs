@@ -9,6 +9,7 @@ use reins_protocol::{
 };
 use reqwest::Method;
 
+use super::safety;
 use crate::arguments::{NewOptions, StartOptions};
 use crate::client::Client;
 use crate::machine;
@@ -36,7 +37,8 @@ pub async fn create(
     start: StartOptions,
 ) -> Result<SpaceSummary, Problem> {
     // This reports a config that was broken after the server started.
-    client.get::<Workspace>("workspace").await?;
+    let workspace: Workspace = client.get("workspace").await?;
+ if let Some(problem) = words::sandbox_warning(&workspace.sandbox) { terminal::warn(&problem); }
     for path in repos {
         let repo = client.add_repo(path).await?;
         if request.unattended != Some(true) {
@@ -48,7 +50,12 @@ pub async fn create(
     let model = start.model.or_else(|| std::env::var("REINS_MODEL").ok());
     request.model = model.map(|name| ModelId(name.trim().to_owned())).filter(|id| !id.0.is_empty());
     request.from = start.from;
-    client.call(Method::POST, "spaces", &request).await
+    request.mode = start.mode;
+    let space: SpaceSummary = client.call(Method::POST, "spaces", &request).await?;
+    if start.mode.is_some() {
+        safety::repeat_warning(client, &space.id, space.mode).await?;
+    }
+    Ok(space)
 }
 
 /// Asks once for each repo. With nobody at a terminal, the offer stays open for the browser.
@@ -127,9 +134,9 @@ pub async fn list(json: bool) -> Result<(), Problem> {
         let rows = spaces.iter().map(|space| {
             let repos: Vec<&str> = space.worktrees.iter().map(|tree| tree.name.as_str()).collect();
             let (status, usage) = (words::status(space.status), words::usage(&space.usage));
-            vec![space.id.0.clone(), space.name.clone(), status.to_owned(), repos.join(", "), usage]
+            vec![space.id.0.clone(), space.name.clone(), status.to_owned(), space.mode.to_string(), repos.join(", "), usage]
         });
-        terminal::table(&["ID", "NAME", "STATUS", "REPOS", "USED"], rows.collect());
+        terminal::table(&["ID", "NAME", "STATUS", "MODE", "REPOS", "USED"], rows.collect());
     }
     Ok(())
 }

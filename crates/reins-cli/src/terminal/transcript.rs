@@ -115,6 +115,10 @@ impl Transcript {
                 self.line(&format!("\n{}\n", quoted.join("\n")), Style::Bold);
             }
             Event::MessageUnsent { .. } => self.line("A held message was not sent.", Style::Yellow),
+            Event::ModeChanged { mode, cause } => {
+                let cause = cause.as_deref().unwrap_or_default();
+                self.line(format!("The mode is now {mode}. {cause}").trim_end(), Style::Dim);
+            }
             Event::RunStarted { .. } => self.usage = Usage::default(),
             Event::StepStarted { .. } => self.start_over(),
             Event::Streamed { piece, .. } if !self.ahead => self.piece(piece),
@@ -131,9 +135,9 @@ impl Transcript {
                 }
             }
             Event::CardAnswered { card, .. } | Event::CardWithdrawn { card } => {
-                if let Event::CardAnswered { answer: Answer::Approve, .. } = entry.event {
-                    self.line("  Approved.", Style::Dim);
-                }
+                if let Event::CardAnswered { answer, client, .. } = &entry.event {
+ let verb = if matches!(answer, Answer::Deny { .. }) { "Denied" } else { "Approved" };
+ self.line(&format!("  {verb} {}.", client.place()), Style::Dim); }
                 let was_shown = self.cards.front().is_some_and(|first| first.id == *card);
                 self.cards.retain(|waiting| waiting.id != *card);
                 if let Some(next) =
@@ -235,7 +239,7 @@ impl Transcript {
     fn card(&mut self, card: &Card) {
         self.line(&words::card(card), Style::Yellow);
         if self.live == Some(true) {
-            self.line("  1 Deny (a note may follow the 1)   2 Approve", Style::Bold);
+            self.line(&format!("  {}   (a note may follow 1)", words::options(card)), Style::Bold);
         } else {
             self.line(&format!("  {}", words::how_to_answer(card)), Style::Plain);
         }

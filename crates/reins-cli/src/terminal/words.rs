@@ -1,7 +1,7 @@
 //! The API's values, put into words.
 
 use reins_protocol::{
-    Card, ChangeKind, Changes, Operation, Problem, Status, Subject, ToolCall, Usage, Worktree,
+    Card, ChangeKind, Changes, Operation, Problem, PushedRef, SandboxSide, SandboxStatus, Tier, Status, Subject, ToolCall, Usage, Worktree,
 };
 use serde_json::Value;
 use unicode_general_category::{GeneralCategory, get_general_category};
@@ -91,30 +91,67 @@ pub fn call(call: &ToolCall) -> String {
 
 /// Each line of the subject has a bar before it, so that it cannot pass for a part of the card.
 pub fn card(card: &Card) -> String {
-    let Subject::Approval { operation, diff, reason } = &card.subject;
+    let Subject::Approval { operation, diff, findings, side, covers, during, .. } = &card.subject;
+    let place = match side {
+        Some(SandboxSide::Outside) => " OUTSIDE the sandbox,",
+        Some(SandboxSide::Inside) => " in the sandbox,",
+        None => "",
+    };
+    let during = during.clone().unwrap_or_default();
     let (question, subject) = match operation {
-        Operation::Shell { command, cwd } => {
-            (format!("run this in {}", cwd.display()), command.clone())
-        }
+        Operation::Shell { command, cwd, .. } => (format!("run this{place} in {}", cwd.display()), command.clone()),
         Operation::Read { path } => ("read".to_owned(), path.display().to_string()),
-        Operation::Write { path } => {
-            (format!("write {}", path.display()), diff.clone().unwrap_or_default())
-        }
+        Operation::Write { path } => (format!("write {}", path.display()), diff.clone().unwrap_or_default()),
         Operation::Fetch { url } => ("fetch".to_owned(), url.clone()),
         Operation::Jobs => ("manage".to_owned(), "its background jobs".to_owned()),
+        Operation::Connect { host, port, .. } => (format!("let a command connect to {host}:{port}"), during),
+        Operation::Push { remote, refs } => {
+            let lines = refs.iter().map(pushed).chain([during]);
+            (format!("let a command push to {remote}"), lines.collect::<Vec<_>>().join("\n"))
+        }
     };
     let subject = exact(&subject);
-    let barred: String = subject.lines().map(|line| format!("  │ {line}\n")).collect();
-    let length = match subject.lines().count() {
-        count @ 20.. => format!("  That is {count} lines; read it from the top.\n"),
-        _ => String::new(),
-    };
-    let question = exact(&question).replace('\n', "⟨U+000A⟩");
-    format!("@{} asks to {question}\n{barred}{length}  {reason}", card.agent)
+    let mut lines = vec![format!("@{} asks to {}", card.agent, one_line(&question))];
+    lines.extend(subject.lines().map(|line| format!("  │ {line}")));
+    if let count @ 20.. = subject.lines().count() {
+        lines.push(format!("  That is {count} lines; read it from the top."));
+    }
+    lines.extend(findings.iter().map(|finding| {
+        let mark = if finding.tier >= Tier::Critical { "MOST DANGEROUS: " } else { "" };
+        format!("  {mark}{}.", one_line(&finding.reason))
+    }));
+    lines.extend(covers.iter().map(|covers| format!("  8 hours would cover: {}.", one_line(covers))));
+    lines.join("\n")
+}
+
+pub fn one_line(text: &str) -> String {
+    exact(text).replace('\n', "⟨U+000A⟩")
+}
+
+fn pushed(update: &PushedRef) -> String {
+    let short = |id: &Option<String>| id.as_deref().map_or("none", |id| id.get(..10).unwrap_or(id)).to_owned();
+    let forced = if update.forced { " (forced)" } else { "" };
+    format!("{}: {} → {}{forced}", update.name, short(&update.old), short(&update.new))
+}
+
+pub fn options(card: &Card) -> String {
+    let numbered = card.options.iter().zip(1..).map(|(label, number)| format!("{number} {label}"));
+    numbered.collect::<Vec<_>>().join("   ")
 }
 
 pub fn how_to_answer(card: &Card) -> String {
-    format!("Answer with `reins answer {} approve` or `deny`.", card.id)
+    format!("Answer with `reins answer {} N`: {}", card.id, options(card))
+}
+
+pub fn sandbox_warning(status: &SandboxStatus) -> Option<Problem> {
+    match status {
+        SandboxStatus::On { .. } => None,
+        SandboxStatus::Off => Some(Problem::new("The sandbox is off, so commands run with your rights.")),
+        SandboxStatus::Missing { problem } => Some(Problem {
+            message: format!("There is no sandbox, so commands ask first. {}", problem.message),
+            hint: problem.hint.clone(),
+        }),
+    }
 }
 
 pub fn changes(worktree: &Worktree, branch: &str, changes: &Changes) -> String {

@@ -5,18 +5,22 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use reins_protocol::{Channel, Command, Entry, Event, Piece, Receipt, RunId, ServerFrame, SpaceId};
+use reins_protocol::{Channel, Command, Entry, Event, Mode, ModeOffer, Piece, Receipt, RunId, ServerFrame, SpaceId};
 use reins_sandbox::{Executor, ExecutorConfig};
 use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout_at};
 
+use super::gate::Stance;
+use super::grounds::Grounds;
+use super::warden::{Petition, Waiting, Warden};
 use super::{Mail, Mailbox, jobs};
 use crate::feed::Position;
 use crate::hub::now;
-use crate::space::{Context, Input, Job, Space};
+use crate::space::{Context, Input, Job, Space, final_ruling, operation_of};
 use crate::store::log;
-use crate::{Error, Hub};
+use crate::{Error, Hub, offers};
 
 /// How long streamed text may go unstored, and how soon a failed write is tried again.
 const FLUSH_AFTER: Duration = Duration::from_secs(1);
@@ -27,7 +31,12 @@ const OUTPUT_PER_FLUSH: usize = 4 * 1024;
 struct Actor {
     hub: Hub,
     space: Space,
+    grounds: Arc<Grounds>,
     executor: Arc<Executor>,
+    /// The mode and grants as stored, for the warden.
+    stance: watch::Sender<Stance>,
+    waiting: Waiting,
+    modes: Vec<ModeOffer>,
     mailbox: Mailbox,
     jobs: HashMap<Job, JoinHandle<()>>,
     /// What clients have been told.
@@ -58,7 +67,9 @@ pub async fn run(hub: Hub, id: SpaceId, mailbox: Mailbox, mut inbox: UnboundedRe
         // A model that was found, and not configured, has to be found again after a restart.
         drop(actor.hub.refresh_settings().await);
     }
-    actor.report(Input::Loaded).await;
+    // A policy that cannot be read refuses each call, with the cause.
+ drop(actor.read_modes().await);
+ actor.report(Input::Loaded).await;
     loop {
         let deadline = actor.flush_at.unwrap_or_else(|| Instant::now() + UNLOAD_AFTER);
         match timeout_at(deadline, inbox.recv()).await {
@@ -66,6 +77,8 @@ pub async fn run(hub: Hub, id: SpaceId, mailbox: Mailbox, mut inbox: UnboundedRe
                 drop(reply.send(actor.request(id, input).await));
             }
             Ok(Some(Mail::Nudge)) => actor.report(Input::Nudge).await,
+            Ok(Some(Mail::Petition(petition))) => actor.petition(petition).await,
+            Ok(Some(Mail::Executor(reply))) => drop(reply.send(Arc::clone(&actor.executor))),
             Ok(Some(Mail::Report { job, input })) if actor.jobs.contains_key(&job) => {
                 actor.report(input).await;
             }
@@ -77,7 +90,8 @@ pub async fn run(hub: Hub, id: SpaceId, mailbox: Mailbox, mut inbox: UnboundedRe
             Ok(Some(Mail::Close(_guard))) => return actor.close().await,
             Ok(None) => return,
             Err(_) if actor.is_idle() && actor.hub.actors.retire(&id, &inbox) => return,
-            Err(_) => {}
+            // Time alone can end Unrestricted.
+Err(_) => actor.report(Input::Nudge).await,
         }
         if actor.flush_at.is_some_and(|due| due <= Instant::now()) {
             actor.report(Input::Nudge).await;
@@ -99,7 +113,15 @@ async fn load(hub: &Hub, id: &SpaceId) -> Result<Space, Error> {
 
 impl Actor {
     fn new(hub: Hub, space: Space, mailbox: Mailbox) -> Self {
+        let grounds = Arc::new(Grounds::new(hub.clone(), &space));
+        let (stance, waiting) = (watch::Sender::new(Stance::of(&space)), Waiting::default());
         let executor = Executor::new(ExecutorConfig {
+            warden: Arc::new(Warden {
+                grounds: Arc::clone(&grounds),
+                stance: stance.subscribe(),
+                waiting: waiting.clone(),
+                mailbox: mailbox.clone(),
+            }),
             launcher: hub.config.launcher.clone(),
             env: hub.config.env.clone(),
             secrets: Vec::new(),
@@ -112,19 +134,50 @@ impl Actor {
             jobs: HashMap::new(),
             pieces: Vec::new(),
             unsaved: Vec::new(),
-            flush_at: None,
-            hub,
+            flush_at: None, modes: Vec::new(), grounds, stance, waiting, hub,
             space,
             mailbox,
         }
     }
 
+    /// An Unrestricted space stays loaded, so that loading one means that the server has restarted.
     fn is_idle(&self) -> bool {
-        self.jobs.is_empty() && self.flush_at.is_none() && !self.executor.has_jobs()
+        let is_busy = !self.jobs.is_empty() || self.flush_at.is_some() || self.executor.has_jobs();
+        !is_busy && self.space.mode != Mode::Unrestricted
+    }
+
+    async fn read_modes(&mut self) -> Result<(), Error> {
+        self.modes = offers(&self.hub.rules_for(&self.space.worktrees).await?);
+        Ok(())
+    }
+
+    async fn petition(&mut self, mut petition: Petition) {
+        let (origin, operation) = (petition.origin.clone(), petition.operation.clone());
+        let ruling = final_ruling(&self.space, &origin, &operation, petition.ruling);
+        petition.ruling = ruling.clone();
+        self.waiting.push(petition);
+        self.report(Input::Petition { origin, operation, ruling }).await;
+    }
+
+    /// Adds to a user's input what only the runtime knows.
+    async fn complete(&mut self, input: &mut Input) -> Result<(), Error> {
+        match input {
+            Input::Command(Command::SetMode { .. }) => self.read_modes().await?,
+            Input::Command(Command::Send { .. }) => drop(self.read_modes().await),
+            Input::Answer { card, abandoned, .. } => {
+                let card = self.space.cards().find(|waiting| waiting.id == *card);
+                *abandoned = card.is_some_and(|card| {
+                    let origin = (card.run, card.call.clone());
+                    !self.waiting.any(|it| it.origin == origin && it.operation == *operation_of(card))
+                });
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     /// A user's input takes effect only if it is stored. But a stop works on a full disk too.
-    async fn request(&mut self, id: Option<String>, input: Input) -> Result<Receipt, Error> {
+    async fn request(&mut self, id: Option<String>, mut input: Input) -> Result<Receipt, Error> {
         if let Some(id) = id.clone() {
             let space = self.space.id.clone();
             let earlier =
@@ -133,8 +186,8 @@ impl Actor {
                 return Ok(Receipt { seq });
             }
         }
-        self.take_pieces(&input);
-        if matches!(input, Input::Command(Command::Stop)) {
+        self.complete(&mut input).await?;
+ self.take_pieces(&input); if matches!(input, Input::Command(Command::Stop)) {
             self.decide(input)?;
             self.cancel_unwanted().await;
             self.executor.stop_all().await;
@@ -147,6 +200,10 @@ impl Actor {
                 self.space = before;
                 self.unsaved.clear();
                 return Err(error);
+            }
+            if self.space.mode == Mode::Plan && before.mode != Mode::Plan {
+                // What already runs could go on writing.
+                self.executor.stop_all().await;
             }
         }
         self.reconcile().await;
@@ -163,7 +220,7 @@ impl Actor {
     }
 
     fn decide(&mut self, input: Input) -> Result<(), Error> {
-        let context = Context { now: now(), default_model: self.hub.settings.default_model() };
+        let context = Context { now: now(), default_model: self.hub.settings.default_model(), modes: self.modes.clone(), unwatched_since: self.hub.windows.closed_since() };
         self.unsaved.extend(self.space.handle(input, &context)?);
         Ok(())
     }
@@ -225,11 +282,13 @@ impl Actor {
     }
 
     async fn reconcile(&mut self) {
+ self.stance.send_replace(Stance::of(&self.space));
+ self.waiting.answer(&self.space.approvals);
         self.cancel_unwanted().await;
         for job in self.space.next() {
             self.jobs.entry(job).or_insert_with_key(|job| {
-                let (hub, executor) = (self.hub.clone(), Arc::clone(&self.executor));
-                jobs::spawn(job.clone(), &self.space, hub, executor, self.mailbox.clone())
+                let (grounds, executor) = (Arc::clone(&self.grounds),  Arc::clone(&self.executor));
+                jobs::spawn(job.clone(), &self.space, grounds, executor, self.mailbox.clone())
             });
         }
     }

@@ -18,7 +18,7 @@ pub fn ask(
 ) -> Option<impl Future<Output = Input> + use<>> {
     let system = system_prompt(space, &space.runs.get(&run)?.agent);
     let (items, cache_key) = (space.history.clone(), space.id.0.clone());
-    let blobs = worker.hub.config.home.blobs(&space.id);
+    let blobs = worker.grounds.hub.config.home.blobs(&space.id);
     Some(async move {
         let tools = reins_agent::tool_specs().into_iter().map(|tool| ToolSpec {
             name: tool.name.to_owned(),
@@ -35,7 +35,7 @@ pub fn ask(
                 worker.report(Input::Retrying { run, attempt, delay_ms, problem });
             }
         };
-        let reply = worker.hub.settings.models().reply(&model, request, on_progress).await;
+        let reply = worker.grounds.hub.settings.models().reply(&model, request, on_progress).await;
         Input::Replied { run, reply: reply.map_err(|error| error.problem) }
     })
 }
@@ -59,8 +59,7 @@ async fn turns(items: &[Arc<Item>], blobs: &Path) -> Vec<Turn> {
     let mut turns = Vec::new();
     for item in items {
         match item.as_ref() {
-            Item::Message(text) => turns.push(Turn::User { text: text.clone() }),
-            Item::Note(text) => turns.push(Turn::User { text: (*text).to_owned() }),
+            Item::Message(text) | Item::Note(text) => turns.push(Turn::User { text: text.clone() }),
             Item::Step { model, blocks, results } => {
                 turns.push(Turn::Assistant { model: model.clone(), blocks: blocks.clone() });
                 for (call, result) in results {

@@ -3,15 +3,39 @@
 use std::path::PathBuf;
 
 use reins_agent::{Prepared, ToolContext};
-use reins_policy::{Boundary, Clearance, Permit};
+use reins_policy::{Permit, Place, Standing};
 use reins_protocol::{
-    CallId, Channel, FileVersion, Operation, RunId, ToolCall, ToolResult, ToolStatus,
+    CallId, Channel, FileVersion, Mode, Operation, Problem, RunId, ToolCall, ToolResult, ToolStatus,
 };
 
+use super::grounds::Grounds;
 use super::jobs::Worker;
-use crate::Hub;
+use super::warden::origin_name;
+use crate::guard::Scene;
+use crate::hub::now;
 use crate::space::{Input, Judgement, Space, Stage};
-use crate::store::repos;
+
+/// The part of a space's state that a ruling depends on.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Stance {
+    mode: Mode,
+    grants: Vec<reins_protocol::Grant>,
+}
+
+impl Stance {
+    pub fn of(space: &Space) -> Self {
+        Self { mode: space.mode, grants: space.approvals.live_grants(now()).cloned().collect() }
+    }
+
+    /// Blocks.
+    pub fn apply<T>(&self, grounds: &Grounds, scene: &Scene, work: impl FnOnce(Standing<'_>) -> T) -> T {
+        let live = self.grants.iter().filter(|grant| grant.expires_at > now());
+        let grants: Vec<_> =
+            live.map(|grant| reins_policy::Grant { action: grant.action, target: grant.target.clone() }).collect();
+        let sandbox = grounds.hub.guard.sandbox_state(&scene.rules);
+        work(Standing { mode: self.mode, sandbox, grants: &grants })
+    }
+}
 
 pub fn judge(
     worker: Worker,
@@ -20,14 +44,21 @@ pub fn judge(
     id: &CallId,
 ) -> Option<impl Future<Output = Input> + use<>> {
     let call = space.runs.get(&run)?.call(id)?.call.clone();
-    let context = tool_context(space, run, None)?;
-    let boundary = boundary(&worker.hub, space);
+    let (context, stance) = (tool_context(space, run, None)?, Stance::of(space));
     Some(async move {
         let judgement = async {
+            // Paths such as `/tmp` lead elsewhere once the space is confined.
+            let confine = |grounds: &Grounds, scene: Scene| Ok((grounds.confinement(&scene)?, scene));
+            let (confinement, scene) = worker.grounds.survey(confine).await.map_err(for_agent)?;
+            worker.executor.confine(confinement);
             let Prepared { operation, diff } =
                 reins_agent::prepare(&worker.executor, &call, &context).await?;
-            let verdict = reins_policy::judge(&operation, &boundary.await?);
-            Ok(Judgement { operation, diff, verdict })
+            let grounds = worker.grounds.clone();
+            let rule = move || {
+                let rule = |standing: Standing<'_>| reins_policy::rule(&operation, &scene.context(), standing);
+                Judgement { ruling: stance.apply(&grounds, &scene, rule), operation, diff }
+            };
+            tokio::task::spawn_blocking(rule).await.map_err(|error| error.to_string())
         };
         let judgement = judgement.await;
         Input::Judged { run, call: call.id, judgement }
@@ -41,17 +72,22 @@ pub fn execute(
     id: &CallId,
 ) -> Option<impl Future<Output = Input> + use<>> {
     let started = space.runs.get(&run)?.call(id)?;
-    let Stage::Started { operation, clearance, .. } = started.stage.clone() else { return None };
+    let Stage::Started { operation, .. } = started.stage.clone() else { return None };
     let written = match &operation {
         Operation::Write { path } => Some(path.clone()),
         _ => None,
     };
     let (call, context) = (started.call.clone(), tool_context(space, run, written)?);
-    let boundary = boundary(&worker.hub, space);
+    let (clearance, stance) = (started.clearance.clone()?, Stance::of(space));
+    let origin = origin_name(run, id);
     Some(async move {
+        let issue = move |grounds: &Grounds, scene: &Scene| {
+            stance.apply(grounds, scene, |standing| {
+                Permit::issue(operation, &clearance, &scene.context(), standing, origin)
+            })
+        };
         let on_output = |text| worker.stream(run, Channel::Output { call: call.id.clone() }, text);
-        let result =
-            carry_out(&worker, &call, operation, clearance, boundary, &context, on_output).await;
+        let result = carry_out(&worker, &call, &context, issue, on_output).await;
         Input::Executed { run, call: call.id, result }
     })
 }
@@ -59,17 +95,39 @@ pub fn execute(
 pub async fn carry_out(
     worker: &Worker,
     call: &ToolCall,
-    operation: Operation,
-    clearance: Clearance,
-    boundary: impl Future<Output = Result<Boundary, String>>,
     context: &ToolContext,
+    issue: impl FnOnce(&Grounds, &Scene) -> Result<Permit, String> + Send + 'static,
     on_output: impl FnMut(String) + Send,
 ) -> ToolResult {
-    match boundary.await.and_then(|boundary| Permit::issue(operation, clearance, &boundary)) {
-        Ok(permit) => {
-            reins_agent::execute(&worker.executor, permit, call, context, on_output).await
+    let prepare = |grounds: &Grounds, scene: Scene| {
+        Ok((issue(grounds, &scene).map_err(Problem::new)?, grounds.confinement(&scene)?))
+    };
+    let (permit, confinement) = match worker.grounds.survey(prepare).await {
+        Ok(prepared) => prepared,
+        Err(problem) => {
+            let (status, text) = (ToolStatus::Denied, for_agent(problem));
+            return ToolResult { status, text, ..ToolResult::default() };
         }
-        Err(text) => ToolResult { status: ToolStatus::Denied, text, ..ToolResult::default() },
+    };
+    let is_confined = confinement.is_some();
+    worker.executor.confine(confinement);
+    let is_outside = permit.terms().place == Place::Outside;
+    let can_plant = !is_outside && !matches!(permit.operation(), Operation::Read { .. });
+    let mut notes = if is_outside && is_confined { worker.grounds.sweep().await } else { Vec::new() };
+    let mut result = reins_agent::execute(&worker.executor, permit, call, context, on_output).await;
+    if can_plant {
+        notes.extend(worker.grounds.sweep().await);
+    }
+    for note in notes {
+        result.text = format!("{}\n{note}", result.text.trim_end());
+    }
+    result
+}
+
+fn for_agent(problem: Problem) -> String {
+    match problem.hint {
+        Some(_) => format!("{} Only the user can fix that: tell them.", problem.message),
+        None => problem.message,
     }
 }
 
@@ -81,22 +139,4 @@ fn tool_context(space: &Space, run: RunId, file: Option<PathBuf>) -> Option<Tool
         Some(FileVersion { path, stamp })
     });
     Some(ToolContext { cwd: run.cwd.clone().unwrap_or_else(|| root.clone()), root, seen })
-}
-
-pub fn boundary(
-    hub: &Hub,
-    space: &Space,
-) -> impl Future<Output = Result<Boundary, String>> + use<> {
-    let mut boundary = Boundary {
-        worktrees: space.paths(),
-        outputs: hub.config.home.outputs(&space.id),
-        checkouts: space.worktrees.iter().map(|worktree| worktree.checkout.clone()).collect(),
-        reins_home: hub.config.home.root().to_owned(),
-    };
-    let hub = hub.clone();
-    async move {
-        let repos = hub.store.read(repos::all).await.map_err(|error| error.problem.message)?;
-        boundary.checkouts.extend(repos.into_iter().flat_map(|repo| [repo.path, repo.git_folder]));
-        Ok(boundary)
-    }
 }

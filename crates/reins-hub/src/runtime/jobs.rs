@@ -8,14 +8,15 @@ use reins_protocol::{Channel, Piece, Problem, RunId, ToolResult, ToolStatus};
 use reins_sandbox::Executor;
 use tokio::task::JoinHandle;
 
+use super::grounds::Grounds;
 use super::{Mail, Mailbox, ask, gate, provision};
-use crate::Hub;
+
 use crate::space::{Input, Job, Space};
 
 /// What a job has to work with.
 #[derive(Clone)]
 pub struct Worker {
-    pub hub: Hub,
+    pub grounds: Arc<Grounds>,
     pub executor: Arc<Executor>,
     job: Job,
     mailbox: Mailbox,
@@ -35,18 +36,18 @@ impl Worker {
 pub fn spawn(
     job: Job,
     space: &Space,
-    hub: Hub,
-    executor: Arc<Executor>,
+    grounds: Arc<Grounds>, executor: Arc<Executor>,
     mailbox: Mailbox,
 ) -> JoinHandle<()> {
-    let mut secrets = hub.settings.models().secrets();
+    let hub = &grounds.hub;
+let mut secrets = hub.settings.models().secrets();
     secrets.push(hub.config.token.clone());
     executor.set_secrets(secrets);
-    let worker = Worker { hub, executor, job: job.clone(), mailbox };
+    let worker = Worker { grounds, executor, job: job.clone(), mailbox };
     let own = worker.clone();
     let work = match job.clone() {
         Job::Provision { .. } => Some(provision::provision(own, space).boxed()),
-        Job::Publish { run } => Some(provision::publish(own, space, run).boxed()),
+        Job::Publish { run } => Some(provision::publish(own, run).boxed()),
         Job::Ask { run, model, .. } => ask::ask(own, space, run, model).map(FutureExt::boxed),
         Job::Judge { run, call } => gate::judge(own, space, run, &call).map(FutureExt::boxed),
         Job::Execute { run, call } => gate::execute(own, space, run, &call).map(FutureExt::boxed),

@@ -3,13 +3,16 @@
 mod actor;
 mod ask;
 mod gate;
+mod grounds;
 mod jobs;
 mod provision;
+mod warden;
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use reins_protocol::{Piece, Receipt, RunId, SpaceId};
+use reins_sandbox::Executor;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::space::{Input, Job};
@@ -22,6 +25,8 @@ enum Mail {
         reply: oneshot::Sender<Result<Receipt, Error>>,
     },
     Nudge,
+ Petition(warden::Petition),
+ Executor(oneshot::Sender<Arc<Executor>>),
     Report {
         job: Job,
         input: Input,
@@ -63,6 +68,13 @@ impl Actors {
     /// Loads the space, and lets it go on if it can.
     pub fn nudge(&self, hub: &Hub, space: &SpaceId) {
         self.post(hub, space, Mail::Nudge);
+    }
+
+    /// `None` if the space is not loaded, in which case it has no processes.
+    pub async fn executor(&self, space: &SpaceId) -> Option<Arc<Executor>> {
+        let (reply, replied) = oneshot::channel();
+        self.lock().mailboxes.get(space)?.send(Mail::Executor(reply)).ok()?;
+        replied.await.ok()
     }
 
     pub async fn close(&self) {

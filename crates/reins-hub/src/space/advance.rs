@@ -4,13 +4,16 @@ use reins_protocol::{Event, Finish, Outcome, Problem, RunId, STEP_LIMIT};
 
 use super::run::{Phase, Run};
 use super::state::Provision;
-use super::{Context, Space};
+use super::{Context, Space, mode};
 
 /// A run ends once the same call has failed in this many steps with nothing changed between.
 const FAILURE_LIMIT: u32 = 5;
 
 pub fn advance(space: &Space, context: &Context) -> Option<Event> {
-    // The files hold still until the last run's changes are on the user's branch.
+    if let Some(event) = mode::lapse(space, context) {
+ return Some(event);
+ }
+ // The files hold still until the last run's changes are on the user's branch.
     if space.provision != Provision::Ready || space.unpublished.is_some() {
         return None;
     }
@@ -32,7 +35,8 @@ fn start(space: &Space, context: &Context) -> Option<Event> {
 
 fn advance_run(space: &Space, run: &Run, context: &Context) -> Option<Event> {
     match run.phase {
-        Phase::BetweenSteps => Some(between_steps(space, run, context)),
+        Phase::BetweenSteps if space.cards().any(|card| card.run == run.id) => None,
+Phase::BetweenSteps => Some(between_steps(space, run, context)),
         Phase::Answered(Finish::Complete) => {
             Some(Event::RunEnded { run: run.id, outcome: Outcome::Done, problem: None })
         }

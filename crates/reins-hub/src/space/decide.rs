@@ -1,15 +1,13 @@
 //! From an input to the events that record it.
 
-use reins_policy::Verdict;
 use reins_protocol::{
-    Answer, CallId, Card, CardId, Channel, Client, Command, CopyMethod, Event, MESSAGE_LIMIT,
-    MessageId, Operation, Outcome, Problem, Reply, RepoChanges, RepoId, RunId, Subject, ToolResult,
-    ToolStatus,
+    Answer, CallId, CardId, Channel, Client, Command, CopyMethod, Event, MESSAGE_LIMIT, MessageId,
+    Operation, Outcome, Problem, Reply, RepoChanges, RepoId, Ruling, RunId, ToolResult, ToolStatus,
 };
 
 use super::run::{Phase, Run, Stage};
 use super::state::Provision;
-use super::{Context, Space};
+use super::{Context, Origin, Space, cards, mode};
 use crate::{Error, ErrorKind};
 
 /// Whatever can happen to a space. A job's report comes only while `next` still names that job.
@@ -20,7 +18,10 @@ pub enum Input {
         card: CardId,
         answer: Answer,
         client: Client,
-    },
+/// The card is a petition's, and its command no longer waits.
+abandoned: bool, },
+/// A running command connects or pushes.
+Petition { origin: Origin, operation: Operation, ruling: Ruling },
     /// The space was read from the store, so nothing that its log says is running still is.
     Loaded,
     /// Only the context may have changed.
@@ -64,7 +65,7 @@ pub enum Input {
 pub struct Judgement {
     pub operation: Operation,
     pub diff: Option<String>,
-    pub verdict: Verdict,
+    pub ruling: Ruling,
 }
 
 impl Input {
@@ -88,8 +89,13 @@ pub fn decide(space: &Space, input: Input, context: &Context) -> Result<Vec<Even
         Input::Command(Command::Stop) => stop(space),
         Input::Command(Command::Resume) => vec![resume(space)?],
         Input::Command(Command::SetModel { model }) => vec![Event::ModelChanged { model }],
-        Input::Answer { card, answer, client } => answered(space, card, answer, client)?,
-        Input::Loaded => space.live_runs().flat_map(recover).collect(),
+        Input::Command(Command::SetMode { mode, accepted }) => mode::set_mode(space, mode, accepted, context)?,
+        Input::Command(Command::RevokeGrant { grant }) => vec![revoke(space, grant)?],
+        Input::Answer { card, answer, client, abandoned } => {
+            cards::answered(space, card, (answer, client), abandoned, context)?
+        }
+        Input::Petition { origin, operation, ruling } => cards::petitioned(space, origin, operation, ruling, context),
+        Input::Loaded => mode::after_restart(space).into_iter().chain(space.live_runs().flat_map(recover)).collect(),
         Input::Nudge => Vec::new(),
         Input::Copied { repo, method } => vec![Event::WorktreeCopied { repo, method }],
         Input::SetUp { repo } => vec![Event::WorktreeSetUp { repo }],
@@ -102,25 +108,28 @@ pub fn decide(space: &Space, input: Input, context: &Context) -> Result<Vec<Even
         Input::Replied { run, reply: Err(problem) } => {
             vec![Event::RunEnded { run, outcome: Outcome::Failed, problem: Some(problem) }]
         }
-        Input::Judged { run, call, judgement } => {
-            vec![judged(space, run, call, judgement, context)]
-        }
+        Input::Judged { run, call, judgement: Ok(judgement) } => cards::judged(space, run, call, judgement, context),
+        Input::Judged { run, call, judgement: Err(text) } => vec![finished(run, call, ToolStatus::Error, text)],
         Input::Executed { run, call, result } => vec![Event::ToolFinished { run, call, result }],
         Input::Published { run, repos } => vec![Event::ChangesPublished { run, repos }],
     })
 }
 
-fn send(space: &Space, text: String) -> Result<Vec<Event>, Error> {
+pub fn posted(message: MessageId, text: String) -> Result<Event, Error> {
     check_size(&text)?;
     if text.trim().is_empty() {
         return Err(ErrorKind::Invalid.error("The message is empty.", "Say what you want done."));
     }
-    let posted = Event::MessagePosted { message: MessageId(space.last_message.0 + 1), text };
+    Ok(Event::MessagePosted { message, text })
+}
+
+fn send(space: &Space, text: String) -> Result<Vec<Event>, Error> {
+    let posted = posted(MessageId(space.last_message.0 + 1), text)?;
     let paused = space.live_runs().filter(|run| matches!(run.phase, Phase::Paused(_)));
     Ok([posted].into_iter().chain(paused.map(|run| Event::RunResumed { run: run.id })).collect())
 }
 
-fn check_size(text: &str) -> Result<(), Error> {
+pub fn check_size(text: &str) -> Result<(), Error> {
     if text.len() > MESSAGE_LIMIT {
         return Err(ErrorKind::TooLarge.error(
             "The message is over the limit of 1 MB.",
@@ -165,52 +174,12 @@ fn resume(space: &Space) -> Result<Event, Error> {
     }
 }
 
-fn answered(
-    space: &Space,
-    id: CardId,
-    answer: Answer,
-    client: Client,
-) -> Result<Vec<Event>, Error> {
-    let Some(card) = space.cards().find(|card| card.id == id) else {
-        return Err(too_late(space, &id));
-    };
-    let Subject::Approval { operation, .. } = &card.subject;
-    let (run, call) = (card.run, card.call.clone());
-    let effect = match &answer {
-        Answer::Approve => Event::ToolStarted { run, call, operation: operation.clone() },
-        Answer::Deny { note } => {
-            let note = note.as_deref().unwrap_or_default().trim();
-            check_size(note)?;
-            let text = if note.is_empty() {
-                "The user denied this call, so it did not run.".to_owned()
-            } else {
-                format!("The user denied this call, so it did not run. Their note: {note}")
-            };
-            finished(run, call, ToolStatus::Denied, text)
-        }
-    };
-    Ok(vec![Event::CardAnswered { card: id, answer, client }, effect])
-}
-
-fn too_late(space: &Space, id: &CardId) -> Error {
-    let hint = "`reins inbox` lists the cards that wait.";
-    match space.settled.get(id) {
-        None => ErrorKind::NotFound.error(format!("There is no card `{id}`."), hint),
-        Some(None) => ErrorKind::Conflict.error("That card was withdrawn: its run stopped.", hint),
-        Some(Some((answer, client))) => {
-            let verb = match answer {
-                Answer::Approve => "approved",
-                Answer::Deny { .. } => "denied",
-            };
-            let place = match client {
-                Client::Web => "in the browser",
-                Client::Cli => "in a terminal",
-                Client::Api => "through the API",
-            };
-            ErrorKind::Conflict
-                .error(format!("That card was already answered: {verb} {place}."), hint)
-        }
+fn revoke(space: &Space, grant: String) -> Result<Event, Error> {
+    if space.approvals.grants.iter().any(|live| live.id == grant) {
+        return Ok(Event::GrantRevoked { grant });
     }
+    let hint = "It may have been revoked already.";
+    Err(ErrorKind::NotFound.error(format!("This space has no grant `{grant}`."), hint))
 }
 
 /// A request to the model can simply go again. A tool call that had started never does.
@@ -231,56 +200,7 @@ fn recover(run: &Run) -> Vec<Event> {
         .collect()
 }
 
-fn judged(
-    space: &Space,
-    run: RunId,
-    call: CallId,
-    judgement: Result<Judgement, String>,
-    context: &Context,
-) -> Event {
-    let Judgement { operation, diff, verdict } = match judgement {
-        Ok(judgement) => judgement,
-        Err(text) => return finished(run, call, ToolStatus::Error, text),
-    };
-    match verdict {
-        Verdict::Run => Event::ToolStarted { run, call, operation },
-        Verdict::Refuse { reason } => finished(run, call, ToolStatus::Denied, reason),
-        Verdict::Ask { .. } if space.unattended => {
-            let text = "Denied: this call needs approval, and nobody is here to give it.";
-            finished(run, call, ToolStatus::Denied, text.to_owned())
-        }
-        Verdict::Ask { reason } => Event::CardRaised {
-            card: Card {
-                id: CardId(format!("{}-{}", space.id, space.seq + 1)),
-                space: space.id.clone(),
-                run,
-                call,
-                agent: space.runs.get(&run).map(|run| run.agent.clone()).unwrap_or_default(),
-                title: title(&operation),
-                options: vec!["Deny".to_owned(), "Approve".to_owned()],
-                raised_at: context.now,
-                subject: Subject::Approval { operation, diff, reason },
-            },
-        },
-    }
-}
-
-fn title(operation: &Operation) -> String {
-    const WIDTH: usize = 120;
-    let (verb, object) = match operation {
-        Operation::Shell { command, .. } => ("Run", command.as_str().into()),
-        Operation::Read { path } => ("Read", path.to_string_lossy()),
-        Operation::Write { path } => ("Write", path.to_string_lossy()),
-        Operation::Fetch { url } => ("Fetch", url.as_str().into()),
-        Operation::Jobs => ("Manage", "background jobs".into()),
-    };
-    let object = object.trim();
-    let shown: String = object.chars().take_while(|letter| *letter != '\n').take(WIDTH).collect();
-    let more = if shown.len() < object.len() { " …" } else { "" };
-    format!("{verb} {shown}{more}")
-}
-
-fn finished(run: RunId, call: CallId, status: ToolStatus, text: String) -> Event {
+pub fn finished(run: RunId, call: CallId, status: ToolStatus, text: String) -> Event {
     Event::ToolFinished { run, call, result: ToolResult { status, text, ..ToolResult::default() } }
 }
 

@@ -8,7 +8,10 @@
 //! A run is therefore state and not a call stack: a restart folds the same log and goes on.
 
 mod advance;
+mod approvals;
+mod cards;
 mod decide;
+mod mode;
 mod next;
 mod run;
 mod state;
@@ -16,9 +19,12 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-pub use decide::{Input, Judgement};
+pub use approvals::{Approvals, Origin, operation_of};
+pub use cards::{describe, final_ruling};
+pub use decide::{Input, Judgement, posted};
+pub use mode::check_mode;
 pub use next::Job;
-use reins_protocol::{Entry, Event, ModelId, Timestamp};
+use reins_protocol::{Entry, Event, ModeOffer, ModelId, Timestamp};
 pub use run::Stage;
 pub use state::{Item, Space};
 
@@ -29,6 +35,9 @@ use crate::Error;
 pub struct Context {
     pub now: Timestamp,
     pub default_model: Option<ModelId>,
+ pub modes: Vec<ModeOffer>,
+ /// When the app's last window closed; `None` while one is open.
+ pub unwatched_since: Option<Timestamp>,
 }
 
 impl Space {

@@ -33,7 +33,7 @@ impl Space {
                 match due.stage {
                     Stage::Unjudged => jobs.push(Job::Judge { run, call }),
                     Stage::Started { .. } => jobs.push(Job::Execute { run, call }),
-                    Stage::Carded(_) | Stage::Settled(_) | Stage::Finished(_) => {}
+                    Stage::Carded(_) | Stage::Settled | Stage::Finished(_) => {}
                 }
             }
         }

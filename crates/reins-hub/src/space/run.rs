@@ -49,6 +49,8 @@ pub enum Phase {
 pub struct Call {
     pub call: ToolCall,
     pub stage: Stage,
+ /// Set once it has been judged.
+ pub clearance: Option<Clearance>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -56,10 +58,9 @@ pub enum Stage {
     Unjudged,
     Carded(Box<Card>),
     /// Its card is gone, and its start or result is the next event.
-    Settled(Clearance),
+    Settled,
     Started {
         operation: Operation,
-        clearance: Clearance,
         output: String,
     },
     Finished(Box<ToolResult>),

@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use reins_policy::Clearance;
 use reins_protocol::{
-    Answer, Block, CallId, Card, CardId, Channel, Client, Entry, Event, Finish, MessageId, ModelId,
+    Answer, Block, CallId, Card, CardId, Channel, Client, Entry, Event, Finish, MessageId, Mode, ModelId,
     Operation, Outcome, Piece, Problem, Reply, RepoId, RunId, SpaceId, Timestamp, ToolCall,
     ToolResult, Usage, Worktree,
 };
 
+use super::approvals::{Approvals, is_petition, operation_of};
+use super::cards::describe;
 use super::run::{Call, Phase, Run, Stage};
 
 /// How much of a running command's output is at hand to report if the command is cut off.
@@ -40,8 +42,10 @@ pub struct Space {
     pub seen: BTreeMap<(String, PathBuf), String>,
     /// The worktree in which each agent last wrote or ran a command.
     active: BTreeMap<String, PathBuf>,
-    /// How each past card ended; `None` if it was withdrawn.
-    pub settled: BTreeMap<CardId, Option<(Answer, Client)>>,
+    pub mode: Mode,
+ pub approvals: Approvals,
+ /// What the model is told before its next step.
+ notes: Vec<String>,
     /// A run that has ended, but whose changes are not on the user's branch yet.
     pub unpublished: Option<RunId>,
     pub usage: Usage,
@@ -71,7 +75,7 @@ pub enum Item {
         results: Vec<(ToolCall, ToolResult)>,
     },
     /// Reins itself tells the model what happened.
-    Note(&'static str),
+    Note(String),
 }
 
 impl Space {
@@ -95,7 +99,7 @@ impl Space {
             history: Vec::new(),
             seen: BTreeMap::new(),
             active: BTreeMap::new(),
-            settled: BTreeMap::new(),
+            mode: Mode::Auto, approvals: Approvals::default(), notes: Vec::new(),
             unpublished: None,
             usage: Usage::default(),
             created_at: 0,
@@ -134,7 +138,8 @@ impl Space {
     }
 
     pub fn cards(&self) -> impl Iterator<Item = &Card> {
-        self.runs.values().flat_map(Run::calls).filter_map(Call::card)
+        let of_calls = self.runs.values().flat_map(Run::calls).filter_map(Call::card);
+ of_calls.chain(&self.approvals.petitions)
     }
 
     pub fn apply(&mut self, entry: &Entry) {
@@ -157,6 +162,10 @@ impl Space {
             Event::ProvisionRetried => self.provision = Provision::Underway { since: entry.seq },
             Event::SpaceReady => self.provision = Provision::Ready,
             Event::ModelChanged { model } => self.model = Some(model.clone()),
+            Event::ModeChanged { mode, .. } => {
+                self.notes.extend(reins_agent::mode_note(self.mode, *mode).map(str::to_owned));
+                self.mode = *mode;
+            }
             Event::MessagePosted { message, text } => {
                 self.last_message = *message;
                 self.held.push_back((*message, text.clone()));
@@ -171,11 +180,13 @@ impl Space {
                 self.runs.retain(|_, run| run.is_live());
                 self.runs.insert(*run, Run::new(*run, agent.clone()));
             }
-            Event::StepStarted { run, step, model } => self.update(*run, |run| {
-                run.step = *step;
-                run.phase =
-                    Phase::Asking { model: model.clone(), since: entry.seq, text: String::new() };
-            }),
+            Event::StepStarted { run, step, model } => {
+                self.history.extend(self.notes.drain(..).map(Item::Note).map(Arc::new));
+                self.update(*run, |run| {
+                    let (model, since) = (model.clone(), entry.seq);
+                    (run.step, run.phase) = (*step, Phase::Asking { model, since, text: String::new() });
+                });
+            }
             Event::Streamed { run, piece } => self.streamed(*run, piece),
             Event::StepRetrying { run, .. } => self.update(*run, |run| {
                 if let Phase::Asking { text, .. } = &mut run.phase {
@@ -183,6 +194,17 @@ impl Space {
                 }
             }),
             Event::StepFinished { run, reply } => self.step_finished(*run, reply),
+            Event::Judged { run, call, operation, ruling } if is_petition(operation) => {
+                self.approvals.judged((*run, call.clone()), operation, ruling);
+            }
+            Event::Judged { run, call, ruling, .. } => {
+                if let Some(call) = self.call(*run, call) {
+                    call.clearance = Some(Clearance { ruling: ruling.clone(), approved: false });
+                }
+            }
+            Event::CardRaised { card } if is_petition(operation_of(card)) => {
+                self.approvals.petitions.push(card.clone());
+            }
             Event::CardRaised { card } => {
                 if let Some(stage) = self.stage(card.run, &card.call) {
                     *stage = Stage::Carded(Box::new(card.clone()));
@@ -192,6 +214,15 @@ impl Space {
                 self.settle(card, Some((answer.clone(), *client)));
             }
             Event::CardWithdrawn { card } => self.settle(card, None),
+            Event::Granted { grant } => self.approvals.grants.push(grant.clone()),
+            Event::GrantRevoked { grant } => {
+                self.approvals.grants.retain(|live| live.id != *grant);
+                self.approvals.forget_answers();
+            }
+            Event::RetryAllowed { operation } => {
+                self.approvals.retries.push(operation.clone());
+                self.notes.push(reins_agent::retry_note(&describe(operation)));
+            }
             Event::ToolStarted { run, call, operation } => self.tool_started(*run, call, operation),
             Event::ToolFinished { run, call, result } => self.tool_finished(*run, call, result),
             Event::RunPaused { run, problem } => {
@@ -207,9 +238,12 @@ impl Space {
         self.runs.get_mut(&run).map(change);
     }
 
+    fn call(&mut self, run: RunId, id: &CallId) -> Option<&mut Call> {
+        self.runs.get_mut(&run)?.calls_mut().iter_mut().find(|call| call.call.id == *id)
+    }
+
     fn stage(&mut self, run: RunId, id: &CallId) -> Option<&mut Stage> {
-        let calls = self.runs.get_mut(&run)?.calls_mut();
-        calls.iter_mut().find(|call| call.call.id == *id).map(|call| &mut call.stage)
+        self.call(run, id).map(|call| &mut call.stage)
     }
 
     fn remember(&mut self, item: Item) {
@@ -249,7 +283,7 @@ impl Space {
             .iter()
             .filter_map(|block| match block {
                 Block::ToolCall { call, .. } => {
-                    Some(Call { call: call.clone(), stage: Stage::Unjudged })
+                    Some(Call { call: call.clone(), stage: Stage::Unjudged, clearance: None })
                 }
                 _ => None,
             })
@@ -258,7 +292,7 @@ impl Space {
             run.phase = Phase::Answered(reply.finish);
             self.remember(Item::Step { model, blocks, results: Vec::new() });
             if reply.finish == Finish::Length {
-                self.remember(Item::Note(reins_agent::CUT_OFF_NOTE));
+                self.remember(Item::Note(reins_agent::CUT_OFF_NOTE.to_owned()));
             }
         } else {
             run.phase = Phase::Calling { model, blocks, calls };
@@ -266,24 +300,18 @@ impl Space {
     }
 
     fn settle(&mut self, id: &CardId, answer: Option<(Answer, Client)>) {
-        let approved = matches!(answer, Some((Answer::Approve, _)));
-        for call in self.runs.values_mut().flat_map(Run::calls_mut) {
-            if call.card().is_some_and(|card| card.id == *id) {
-                call.stage =
-                    Stage::Settled(if approved { Clearance::User } else { Clearance::Unasked });
-            }
+        let Some(card) = self.cards().find(|card| card.id == *id).cloned() else { return };
+        let approved = !matches!(answer, None | Some((Answer::Deny { .. }, _)));
+        if let Some(call) = self.call(card.run, &card.call).filter(|call| call.card().is_some()) {
+            call.stage = Stage::Settled;
+            call.clearance.iter_mut().for_each(|clearance| clearance.approved = approved);
         }
-        self.settled.insert(id.clone(), answer);
+        self.approvals.settle(&card, answer);
     }
 
     fn tool_started(&mut self, run: RunId, call: &CallId, operation: &Operation) {
         if let Some(stage) = self.stage(run, call) {
-            let clearance = match stage {
-                Stage::Settled(clearance) => *clearance,
-                _ => Clearance::Unasked,
-            };
-            let operation = operation.clone();
-            *stage = Stage::Started { operation, clearance, output: String::new() };
+            *stage = Stage::Started { operation: operation.clone(), output: String::new() };
         }
         if let Operation::Write { path } = operation {
             self.worked_in(run, path);
@@ -310,7 +338,7 @@ impl Space {
         {
             let results: Vec<_> = calls
                 .into_iter()
-                .filter_map(|Call { call, stage }| match stage {
+                .filter_map(|Call { call, stage, .. }| match stage {
                     Stage::Finished(result) => Some((call, *result)),
                     _ => None,
                 })
@@ -336,7 +364,7 @@ impl Space {
         // No provider takes a history that ends on the model's own words.
         let last = self.history.last().map(Arc::as_ref);
         if matches!(last, Some(Item::Step { results, .. }) if results.is_empty()) {
-            self.remember(Item::Note(reins_agent::RESUMED_NOTE));
+            self.remember(Item::Note(reins_agent::RESUMED_NOTE.to_owned()));
         }
     }
 
@@ -350,7 +378,7 @@ impl Space {
                 let blocks = vec![Block::Text { text, replay: None }];
                 self.remember(Item::Step { model, blocks, results: Vec::new() });
             }
-            self.remember(Item::Note(reins_agent::STOPPED_NOTE));
+            self.remember(Item::Note(reins_agent::STOPPED_NOTE.to_owned()));
         }
         if !self.worktrees.is_empty() {
             self.unpublished = Some(id);

@@ -30,6 +30,22 @@ CREATE TABLE cards (
     body TEXT NOT NULL
 ) STRICT;
 
+-- Those that have not been revoked.
+CREATE TABLE grants (
+    id TEXT NOT NULL UNIQUE,
+    expires_at INTEGER NOT NULL,
+    body TEXT NOT NULL
+) STRICT;
+CREATE INDEX grants_by_expiry ON grants (expires_at);
+
+-- A row with no space is a change to the settings, and is not derived from any log.
+CREATE TABLE audit (
+    id INTEGER PRIMARY KEY,
+    space TEXT,
+    body TEXT NOT NULL
+) STRICT;
+CREATE INDEX audit_by_space ON audit (space, id);
+
 CREATE TABLE repos (
     id TEXT NOT NULL UNIQUE,
     name TEXT NOT NULL,

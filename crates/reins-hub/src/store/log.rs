@@ -1,9 +1,10 @@
 //! The event log, and the lists that are derived from it.
 
-use reins_protocol::{Card, EVENT_VERSION, Entry, Event, SpaceId, SpaceSummary};
+use reins_protocol::{Card, EVENT_VERSION, Entry, Event, Grant, SpaceId, SpaceSummary, Timestamp};
 use rusqlite::{Connection, OptionalExtension, Params, params};
 use serde::de::DeserializeOwned;
 
+use super::audit;
 use crate::{Error, ErrorKind};
 
 /// A page of the log ends at whichever of these it reaches first.
@@ -31,7 +32,8 @@ pub fn append(
     let run =
         |sql, values: &[&dyn rusqlite::ToSql]| connection.prepare_cached(sql)?.execute(values);
     let space = &summary.id.0;
-    for Entry { seq, at, event } in entries {
+    for entry @ Entry { seq, at, event } in entries {
+ audit::derive(connection, &summary.id, entry)?;
         let body = serde_json::to_string(event)?;
         let row = params![space, seq.cast_signed(), at.cast_signed(), EVENT_VERSION, body];
         run("INSERT INTO events VALUES (?1, ?2, ?3, ?4, ?5)", row)?;
@@ -42,6 +44,13 @@ pub fn append(
             }
             Event::CardAnswered { card, .. } | Event::CardWithdrawn { card } => {
                 run("DELETE FROM cards WHERE id = ?1", params![card.0])?;
+            }
+            Event::Granted { grant } => {
+                let row = params![grant.id, grant.expires_at.cast_signed(), serde_json::to_string(grant)?];
+                run("INSERT INTO grants VALUES (?1, ?2, ?3)", row)?;
+            }
+            Event::GrantRevoked { grant } => {
+                run("DELETE FROM grants WHERE id = ?1", params![grant])?;
             }
             _ => {}
         }
@@ -112,7 +121,13 @@ pub fn cards(connection: &Connection) -> Result<Vec<Card>, Error> {
     json_rows(connection, "SELECT body FROM cards ORDER BY rowid", [])
 }
 
-fn json_rows<T: DeserializeOwned>(
+/// Those that are live at `now`, the first to expire first.
+pub fn grants(connection: &Connection, now: Timestamp) -> Result<Vec<Grant>, Error> {
+    let query = "SELECT body FROM grants WHERE expires_at > ?1 ORDER BY expires_at";
+    json_rows(connection, query, [now.cast_signed()])
+}
+
+pub(super) fn json_rows<T: DeserializeOwned>(
     connection: &Connection,
     sql: &str,
     values: impl Params,

@@ -1,5 +1,6 @@
 //! SQLite. One thread writes, and commits in groups so that many spaces share one sync.
 
+pub mod audit;
 pub mod log;
 pub mod repos;
 

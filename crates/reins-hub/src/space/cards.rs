@@ -1,0 +1,215 @@
+//! Raising cards, and what their answers do.
+
+use reins_policy::describe as describe_action;
+use reins_protocol::{
+    Action, Answer, CallId, Card, CardId, Client, Event, Finding, Grant, ModeVerdict, Operation,
+    Ruling, RunId, Subject, ToolCall, ToolStatus,
+};
+
+use super::approvals::{Origin, denial, is_petition};
+use super::decide::{Judgement, check_size, finished};
+use super::{Context, Item, Space};
+use crate::{Error, ErrorKind};
+
+const GRANT_LIFE_MS: u64 = 8 * 3600 * 1000;
+/// A job that tries host after host must not bury the user in cards.
+const PETITION_LIMIT: usize = 20;
+const TITLE_WIDTH: usize = 120;
+
+pub fn judged(space: &Space, run: RunId, call: CallId, judgement: Judgement, context: &Context) -> Vec<Event> {
+    let Judgement { operation, diff, ruling } = judgement;
+    let ruling = unless_unattended(space, ruling);
+    let effect = match (&ruling.refusal, ruling.verdict) {
+        (Some(reason), _) => finished(run, call.clone(), ToolStatus::Denied, reason.clone()),
+        (None, ModeVerdict::Run) => Event::ToolStarted { run, call: call.clone(), operation: operation.clone() },
+        (None, _) => raise(space, (run, call.clone()), operation.clone(), diff, &ruling, context),
+    };
+    vec![Event::Judged { run, call, operation, ruling }, effect]
+}
+
+/// The ruling on a petition once all that the user has said is counted.
+pub fn final_ruling(space: &Space, origin: &Origin, operation: &Operation, ruling: Ruling) -> Ruling {
+    let ruling = unless_unattended(space, space.approvals.waive(origin, operation, ruling));
+    let is_new = !space.approvals.is_waiting(origin, operation) && space.approvals.answer(origin, operation).is_none();
+    if ruling.verdict == ModeVerdict::Ask && is_new && space.approvals.petitions.len() >= PETITION_LIMIT {
+        return refuse(ruling, "Too many connections are waiting for the user's approval.");
+    }
+    ruling
+}
+
+/// `ruling` is a [`final_ruling`].
+pub fn petitioned(space: &Space, origin: Origin, operation: Operation, ruling: Ruling, context: &Context) -> Vec<Event> {
+    let approvals = &space.approvals;
+    let is_known = match ruling.verdict {
+        ModeVerdict::Ask => approvals.is_waiting(&origin, &operation) || approvals.answer(&origin, &operation).is_some(),
+        ModeVerdict::Run | ModeVerdict::Deny => approvals.has_logged(&origin, &operation, &ruling),
+    };
+    if is_known {
+        return Vec::new();
+    }
+    let card = (ruling.verdict == ModeVerdict::Ask)
+        .then(|| raise(space, origin.clone(), operation.clone(), None, &ruling, context));
+    [Event::Judged { run: origin.0, call: origin.1, operation, ruling }].into_iter().chain(card).collect()
+}
+
+fn unless_unattended(space: &Space, ruling: Ruling) -> Ruling {
+    if ruling.verdict != ModeVerdict::Ask || !space.unattended {
+        return ruling;
+    }
+    let reason = format!("Denied: this needs approval, and nobody is here to give it. {}", reason(&ruling.findings));
+    refuse(ruling, &reason)
+}
+
+fn refuse(ruling: Ruling, reason: &str) -> Ruling {
+    Ruling { verdict: ModeVerdict::Deny, refusal: Some(reason.to_owned()), ..ruling }
+}
+
+fn raise(
+    space: &Space,
+    (run, call): Origin,
+    operation: Operation,
+    diff: Option<String>,
+    ruling: &Ruling,
+    context: &Context,
+) -> Event {
+    let covers = scopes(&ruling.findings).map(|scopes| {
+        let word = |scope: &reins_policy::Grant| format!("{}: {}", describe_action(scope.action).title, scope.target);
+        format!("{}, in this space", scopes.iter().map(word).collect::<Vec<_>>().join("; "))
+    });
+    let mut options = vec!["Deny", "Approve"];
+    if covers.is_some() {
+        options.push("Approve for 8 hours");
+        if ruling.findings.iter().all(|finding| finding.action == Action::NetworkHost) {
+            options.push(if space.worktrees.is_empty() { "Always allow" } else { "Always allow for this repo" });
+        }
+    }
+    let agent = space.runs.get(&run).map(|run| &run.agent).or(space.agents.first());
+    let card = Card {
+        // The ruling is stored first, so this is the number of the card's own event.
+        id: CardId(format!("{}-{}", space.id, space.seq + 2)),
+        space: space.id.clone(),
+        agent: agent.cloned().unwrap_or_default(),
+        title: title(&operation),
+        options: options.into_iter().map(str::to_owned).collect(),
+        raised_at: context.now,
+        subject: Subject::Approval {
+            during: is_petition(&operation).then(|| command_of(space, run, &call)).flatten(),
+            reason: reason(&ruling.findings),
+            findings: ruling.findings.clone(),
+            side: ruling.side,
+            operation,
+            diff,
+            covers,
+        },
+        run,
+        call,
+    };
+    Event::CardRaised { card }
+}
+
+/// What an 8-hour grant would cover, if one can cover all of it.
+fn scopes(findings: &[Finding]) -> Option<Vec<reins_policy::Grant>> {
+    let mut scopes = Vec::new();
+    for finding in findings {
+        let scope = reins_policy::Grant::covering(finding)?;
+        if !scopes.contains(&scope) {
+            scopes.push(scope);
+        }
+    }
+    Some(scopes)
+}
+
+fn reason(findings: &[Finding]) -> String {
+    let sentences: Vec<String> = findings.iter().map(|finding| format!("{}.", finding.reason)).collect();
+    sentences.join(" ")
+}
+
+fn command_of(space: &Space, run: RunId, id: &CallId) -> Option<String> {
+    let current = space.runs.get(&run).and_then(|run| run.call(id)).map(|call| &call.call);
+    let past = space.history.iter().rev().flat_map(|item| match item.as_ref() {
+        Item::Step { results, .. } => results.as_slice(),
+        _ => &[],
+    });
+    let call: &ToolCall = current.or_else(|| past.map(|(call, _)| call).find(|call| call.id == *id))?;
+    let arguments: serde_json::Value = serde_json::from_str(&call.arguments).ok()?;
+    arguments["command"].as_str().map(str::to_owned)
+}
+
+/// An operation as a short imperative, whole.
+pub fn describe(operation: &Operation) -> String {
+    match operation {
+        Operation::Shell { command, .. } => format!("Run {}", command.trim()),
+        Operation::Read { path } => format!("Read {}", path.display()),
+        Operation::Write { path } => format!("Write {}", path.display()),
+        Operation::Fetch { url } => format!("Fetch {url}"),
+        Operation::Jobs => "Manage background jobs".to_owned(),
+        Operation::Connect { host, port, .. } => format!("Connect to {host}:{port}"),
+        Operation::Push { remote, refs } => {
+            let names: Vec<&str> = refs.iter().map(|it| it.name.strip_prefix("refs/heads/").unwrap_or(&it.name)).collect();
+            format!("Push {} to {remote}", names.join(", "))
+        }
+    }
+}
+
+fn title(operation: &Operation) -> String {
+    let whole = describe(operation);
+    let shown: String = whole.chars().take_while(|letter| *letter != '\n').take(TITLE_WIDTH).collect();
+    if shown.len() < whole.len() { format!("{shown} …") } else { shown }
+}
+
+/// `abandoned` says that the command behind a petition no longer waits for the answer.
+pub fn answered(
+    space: &Space,
+    id: CardId,
+    (answer, client): (Answer, Client),
+    abandoned: bool,
+    context: &Context,
+) -> Result<Vec<Event>, Error> {
+    let Some(card) = space.cards().find(|card| card.id == id) else {
+        return Err(too_late(space, &id));
+    };
+    let number = match &answer {
+        Answer::Deny { note } => check_size(note.as_deref().unwrap_or_default()).map(|()| 1)?,
+        Answer::Approve => 2,
+        Answer::Approve8h => 3,
+        Answer::AllowHost => 4,
+    };
+    if number > card.options.len() {
+        let hint = format!("It takes: {}.", card.options.join(", "));
+        return Err(ErrorKind::Invalid.error("This card does not offer that answer, and still waits.", hint));
+    }
+    let Subject::Approval { operation, findings, .. } = &card.subject;
+    let mut events = vec![Event::CardAnswered { card: id, answer: answer.clone(), client }];
+    if answer == Answer::Approve8h {
+        events.extend(scopes(findings).into_iter().flatten().zip(1..).map(|(scope, number)| Event::Granted {
+            grant: Grant {
+                id: format!("{}-{number}", card.id),
+                space: space.id.clone(),
+                action: scope.action,
+                target: scope.target,
+                expires_at: context.now + GRANT_LIFE_MS,
+            },
+        }));
+    }
+    let (run, call, operation) = (card.run, card.call.clone(), operation.clone());
+    events.extend(match (answer, is_petition(&operation)) {
+        (Answer::Deny { .. }, true) => None,
+        (Answer::Deny { note }, false) => Some(finished(run, call, ToolStatus::Denied, denial(note.as_deref()))),
+        (_, true) => abandoned.then_some(Event::RetryAllowed { operation }),
+        (_, false) => Some(Event::ToolStarted { run, call, operation }),
+    });
+    Ok(events)
+}
+
+fn too_late(space: &Space, id: &CardId) -> Error {
+    let hint = "`reins inbox` lists the cards that wait.";
+    match space.approvals.settled.get(id) {
+        None => ErrorKind::NotFound.error(format!("There is no card `{id}`."), hint),
+        Some(None) => ErrorKind::Conflict.error("That card was withdrawn: its run stopped.", hint),
+        Some(Some((answer, client))) => {
+            let verb = if matches!(answer, Answer::Deny { .. }) { "denied" } else { "approved" };
+            let message = format!("That card was already answered: {verb} {}.", client.place());
+            ErrorKind::Conflict.error(message, hint)
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! When a space may enter a mode, and when it must leave one.
+
+use reins_protocol::{Event, Mode, ModeOffer};
+
+use super::{Context, Space};
+use crate::{Error, ErrorKind};
+
+/// Unrestricted ends after this long with no window open and no run live.
+const UNWATCHED_LIMIT_MS: u64 = 10 * 60 * 1000;
+
+pub fn check_mode(offers: &[ModeOffer], mode: Mode, accepted: bool, has_message: bool) -> Result<(), Error> {
+    let offer = offers.iter().find(|offer| offer.mode == mode);
+    if let Some(reason) = offer.and_then(|offer| offer.forbidden.as_ref()) {
+        let message = format!("The mode `{mode}` is not allowed: {reason}");
+        return Err(ErrorKind::Invalid.error(message, "Pick another mode."));
+    }
+    if mode == Mode::Unrestricted && !has_message {
+        let message = "A space can be Unrestricted only once it has a message.";
+        return Err(ErrorKind::Conflict.error(message, "Send one first."));
+    }
+    match offer.and_then(|offer| offer.warning.as_ref()).filter(|_| !accepted) {
+        Some(warning) => Err(ErrorKind::Conflict.error(warning, "To accept that, add `--yes`.")),
+        None => Ok(()),
+    }
+}
+
+pub fn set_mode(space: &Space, mode: Mode, accepted: bool, context: &Context) -> Result<Vec<Event>, Error> {
+    if mode == space.mode {
+        return Ok(Vec::new());
+    }
+    check_mode(&context.modes, mode, accepted, space.last_message.0 > 0)?;
+    Ok(vec![Event::ModeChanged { mode, cause: None }])
+}
+
+pub fn after_restart(space: &Space) -> Option<Event> {
+    (space.mode == Mode::Unrestricted).then(|| back_to_auto("Unrestricted ends when the server stops."))
+}
+
+pub fn lapse(space: &Space, context: &Context) -> Option<Event> {
+    let offer = context.modes.iter().find(|offer| offer.mode == space.mode && space.mode != Mode::Auto);
+    if let Some(reason) = offer.and_then(|offer| offer.forbidden.as_ref()) {
+        return Some(back_to_auto(reason));
+    }
+    let quiet_since = context.unwatched_since?.max(space.updated_at);
+    let has_lapsed = space.mode == Mode::Unrestricted
+        && space.live_runs().next().is_none()
+        && context.now >= quiet_since + UNWATCHED_LIMIT_MS;
+    has_lapsed.then(|| back_to_auto("Unrestricted ends after ten minutes with no window open and no run."))
+}
+
+fn back_to_auto(cause: &str) -> Event {
+    Event::ModeChanged { mode: Mode::Auto, cause: Some(cause.to_owned()) }
+}

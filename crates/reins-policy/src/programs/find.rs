@@ -1,0 +1,98 @@
+//! `find` and `fd`, which pick files below a folder and may then act on them.
+
+use reins_protocol::Action;
+
+use crate::files::Extent;
+use crate::options::Options;
+use crate::reader::Reader;
+use crate::shell::{Flow, Word};
+use crate::text::{among, like};
+
+/// The words that stand for the files found below `roots`.
+fn found(roots: &[&Word], names: &[&str], is_narrowed: bool) -> Vec<Word> {
+    let here = Word::new(".");
+    let roots = if roots.is_empty() { &[&here] } else { roots };
+    let names = if names.is_empty() { &["*"] } else { names };
+    let each = |root: &Word, name: &str| Word {
+        wild: true,
+        picked: is_narrowed,
+        ..root.with_text(format!("{}/{name}", root.text.trim_end_matches('/')))
+    };
+    roots.iter().flat_map(|root| names.iter().take(8).map(|name| each(root, name))).collect()
+}
+
+pub fn find(reader: &mut Reader<'_>, words: &[Word], _: &Flow) -> Flow {
+    let words = &words[words.iter().take_while(|word| among(&word.text, "-H -L -P -E -x -s -d -X")).count()..];
+    let count = words.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count();
+    let roots: Vec<&Word> = words[..count].iter().collect();
+    let mut names = Vec::new();
+    let mut is_narrowed = false;
+    let mut commands = Vec::new();
+    let mut deletes = false;
+    let mut at = count;
+    while let Some(word) = words.get(at) {
+        let is_negated = at > 0 && among(&words[at - 1].text, "! -not");
+        at += 1;
+        match (word.text.as_str(), words.get(at)) {
+            ("-delete", _) => deletes = true,
+            ("-exec" | "-execdir" | "-ok" | "-okdir", _) => {
+                let length = words[at..].iter().take_while(|word| !among(word.text.trim(), "; +")).count();
+                commands.push(&words[at..at + length]);
+                at += length;
+            }
+            ("-fprint" | "-fprint0" | "-fprintf" | "-fls", Some(file)) => reader.write(file),
+            ("-name" | "-iname", Some(name)) => {
+                at += 1;
+                let is_pruned = words[at..].iter().take(3).any(|word| word.text == "-prune") && words[at..].iter().take(4).any(|word| word.text == "-o");
+                if !is_negated && !is_pruned && name.text != "*" && (commands.is_empty() && !deletes) {
+                    names.push(name.text.as_str());
+                    is_narrowed = true;
+                }
+            }
+            (test, _) => {
+                let narrows = like(test, "-*path -*regex -*wholename -?time -?min -*newer* -size -empty -perm -user -group -nouser -inum -lname -xtype -samefile");
+                is_narrowed |= narrows && !is_negated && commands.is_empty() && !deletes;
+            }
+        }
+    }
+    let files = found(&roots, &names, is_narrowed);
+    reader.does(Action::Read);
+    for file in &files {
+        if deletes {
+            reader.delete(file, Extent::Tree);
+        }
+        for command in &commands {
+            reader.run_on_found(command, file);
+        }
+    }
+    if commands.is_empty() { Flow::Names(files) } else { Flow::Unknown }
+}
+
+pub fn fd(reader: &mut Reader<'_>, words: &[Word], _: &Flow) -> Flow {
+    let split = words.iter().position(|word| among(&word.text, "-x -X --exec --exec-batch")).unwrap_or(words.len());
+    let options = Options::parse(&words[..split], "-e -t -d -E -S --extension --type --max-depth --exclude --size --changed-within --changed-before");
+    let operands = options.words();
+    let is_narrowed = !among(options.operand(0), ". .*") && !operands.is_empty() || options.has("-e --extension -S --changed-*");
+    let files = found(operands.get(1..).unwrap_or_default(), &[], is_narrowed);
+    reader.does(Action::Read);
+    let mut command = words.get(split + 1..).unwrap_or_default().to_vec();
+    if command.is_empty() {
+        return Flow::Names(files);
+    }
+    if !command.iter().any(|word| word.text.contains('{')) {
+        command.push(Word::new("{}"));
+    }
+    files.iter().for_each(|file| reader.run_on_found(&command, file));
+    Flow::Unknown
+}
+
+impl Reader<'_> {
+    fn run_on_found(&mut self, command: &[Word], file: &Word) {
+        let mut words = self.filled(command, "{}", file);
+        // `find` does the recursing that `chmod` would need `-R` for.
+        if words.first().is_some_and(|name| among(&name.text, "chmod chown chgrp")) {
+            words.insert(1, Word::new("-R"));
+        }
+        self.run(&words, &Flow::Nothing);
+    }
+}

@@ -1,0 +1,4 @@
+//! The guard, through its public API.
+
+mod examples;
+mod support;
