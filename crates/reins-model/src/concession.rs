@@ -1,0 +1,113 @@
+//! What a model turned out not to take.
+//!
+//! No table knows every model behind every compatible server. So a request asks for all that is
+//! useful, and when the server refuses a part that the conversation can do without, it goes again
+//! without that part. Only concessions that led to a reply are remembered.
+
+use std::collections::{BTreeSet, HashSet};
+
+use reins_protocol::ModelId;
+use serde_json::Value;
+
+use crate::failure::Failure;
+use crate::history::{image_prints, replay_prints};
+use crate::provider::Endpoint;
+use crate::{ErrorKind, Turn};
+
+/// Optional fields of a request, each with the words by which a refusal names it.
+const OPTIONAL: [(&str, &[&str]); 6] = [
+    ("stream_options", &["stream_options", "include_usage"]),
+    ("prompt_cache_key", &["prompt_cache_key"]),
+    ("include", &["encrypted content is not supported", "\"include\"", "'include'"]),
+    ("reasoning", &["reasoning"]),
+    ("thinking", &["thinking", "adaptive"]),
+    ("generationConfig", &["thinking", "include_thoughts"]),
+];
+const IMAGE: &[&str] = &["image", "vision", "multimodal", "multi-modal", "mime type"];
+const REPLAY: &[&str] = &[
+    "signature",
+    "encrypted content",
+    "encrypted_content",
+    "reasoning_content",
+    "reasoning_details",
+    "cannot be modified",
+    "'reasoning'",
+];
+
+#[derive(Clone, Default)]
+pub(crate) struct Concessions {
+    /// Fingerprints of images and of replays, which the history then goes without.
+    pub(crate) refused: HashSet<u64>,
+    /// Whether every message with calls must have `reasoning_content`, even if it had none.
+    pub(crate) wants_reasoning_content: bool,
+    pub(crate) other_route: bool,
+    fields: BTreeSet<&'static str>,
+}
+
+impl Concessions {
+    /// Runs use a model side by side, and none may undo what another learned.
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.refused.extend(other.refused);
+        self.fields.extend(other.fields);
+        self.wants_reasoning_content |= other.wants_reasoning_content;
+        self.other_route |= other.other_route;
+    }
+
+    pub(crate) fn trim(&self, body: &mut Value) {
+        if let Some(body) = body.as_object_mut() {
+            body.retain(|field, _| !self.fields.contains(field.as_str()));
+        }
+    }
+
+    /// Gives up one more thing that may mend `failure`. False if nothing is left that might.
+    pub(crate) fn widen(
+        &mut self,
+        failure: &Failure,
+        sent: &Value,
+        endpoint: &Endpoint,
+        model: &ModelId,
+        history: &[Turn],
+    ) -> bool {
+        match failure.kind {
+            ErrorKind::WrongAddress if matches!(failure.status, Some(404 | 405)) => {
+                endpoint.other_route.is_some() && !std::mem::replace(&mut self.other_route, true)
+            }
+            // llama.cpp and Ollama refuse an image with a 500, and OpenRouter with a 404.
+            ErrorKind::Unavailable | ErrorKind::UnknownModel => {
+                failure.mentions(IMAGE) && self.refuse(image_prints(history))
+            }
+            ErrorKind::Overflow => {
+                failure.status == Some(413) && self.refuse(image_prints(history))
+            }
+            ErrorKind::Rejected => {
+                (failure.mentions(IMAGE) && self.refuse(image_prints(history)))
+                    || self.add_reasoning_content(failure)
+                    || (failure.mentions(REPLAY) && self.refuse(replay_prints(history, model)))
+                    || self.drop_field(failure, sent)
+                    // Many servers say only that a message's content should be a string.
+                    || (failure.mentions(&["content", "input_text"])
+                        && self.refuse(image_prints(history)))
+            }
+            _ => false,
+        }
+    }
+
+    fn refuse(&mut self, prints: impl Iterator<Item = u64>) -> bool {
+        let before = self.refused.len();
+        self.refused.extend(prints);
+        self.refused.len() > before
+    }
+
+    fn add_reasoning_content(&mut self, failure: &Failure) -> bool {
+        failure.mentions(&["reasoning_content"])
+            && failure.mentions(&["missing", "passed back", "required"])
+            && !std::mem::replace(&mut self.wants_reasoning_content, true)
+    }
+
+    fn drop_field(&mut self, failure: &Failure, sent: &Value) -> bool {
+        let named = |(field, words): &&(&str, &[&str])| {
+            sent.get(field).is_some() && failure.mentions(words)
+        };
+        OPTIONAL.iter().find(named).is_some_and(|(field, _)| self.fields.insert(field))
+    }
+}

@@ -1,0 +1,190 @@
+//! What kind of failure a server's answer is.
+//!
+//! Providers agree on no codes, and give one status many meanings: a 429 can be a minute's limit
+//! or an empty account, a 400 a wrong key. So the words of the body count as much as the status.
+
+use std::fmt;
+use std::time::{Duration, SystemTime};
+
+use reins_protocol::Problem;
+use reqwest::header::{HeaderMap, RETRY_AFTER};
+use serde_json::Value;
+
+use crate::json::Lenient;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ModelError {
+    pub kind: ErrorKind,
+    pub problem: Problem,
+}
+
+impl fmt::Display for ModelError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.problem.fmt(formatter)
+    }
+}
+
+impl std::error::Error for ModelError {}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// The key is wrong or missing.
+    Auth,
+    UnknownModel,
+    /// No connection could be made.
+    Unreachable,
+    /// The address is malformed, or what answers there is not this API.
+    WrongAddress,
+    /// The conversation does not fit the model's window.
+    Overflow,
+    RateLimited,
+    /// The account is out of credit, which waiting does not mend.
+    Quota,
+    /// The server failed or is overloaded.
+    Unavailable,
+    /// The reply broke off.
+    Cut,
+    /// The server went silent.
+    Stalled,
+    /// The reply is over the limit on size.
+    TooLarge,
+    /// The server refused the request for a reason of its own.
+    Rejected,
+}
+
+/// It may hold a key that the server echoed, so it has no `Debug`; `explain` makes it fit to show.
+pub(crate) struct Failure {
+    pub(crate) kind: ErrorKind,
+    pub(crate) status: Option<u16>,
+    pub(crate) detail: String,
+    /// How long the server asked to be left alone.
+    pub(crate) wait: Option<Duration>,
+    pub(crate) is_timeout: bool,
+    /// The whole body in lower case, codes and all.
+    words: String,
+}
+
+const OVERFLOW: &[&str] = &[
+    "context_length_exceeded",
+    "exceed_context_size_error",
+    "request_too_large",
+    "prompt is too long",
+    "prompt too long",
+    "input is too long",
+    "maximum context length",
+    "maximum prompt length",
+    "exceeds the context",
+    "exceed context limit",
+    "exceeds the available context",
+    "context size has been exceeded",
+    "context length exceeded",
+    "context window exceeds",
+    "greater than the context length",
+    "context length of only",
+    "exceeds the maximum number of tokens",
+    "exceeded model token limit",
+    "reduce the length of the messages",
+];
+const QUOTA: &[&str] = &[
+    "insufficient_quota",
+    "insufficient credit",
+    "insufficient balance",
+    "credit balance",
+    "billing_error",
+    "billing_hard_limit",
+    "spend_limit",
+    "api usage limits",
+    "key limit exceeded",
+    "perday",
+    "per-day",
+];
+const WRONG_KEY: &[&str] =
+    &["api_key_invalid", "api key not valid", "invalid_api_key", "authentication_error"];
+const NO_MODEL: &[&str] = &[
+    "model_not_found",
+    "model not found",
+    "unknown model",
+    "invalid model",
+    "not a valid model",
+    "model does not exist",
+    "model not exist",
+    "no endpoints found for",
+];
+
+impl Failure {
+    pub(crate) fn new(kind: ErrorKind, detail: impl Into<String>) -> Self {
+        let (detail, words) = (detail.into(), String::new());
+        Self { kind, status: None, detail, wait: None, is_timeout: false, words }
+    }
+
+    pub(crate) fn of_response(status: u16, headers: &HeaderMap, body: &str) -> Self {
+        let failure = Self::classify(Some(status), body);
+        Self { wait: asked_wait(headers).or(failure.wait), ..failure }
+    }
+
+    /// An error that came after status 200. Unless it says otherwise, it is the server's own.
+    pub(crate) fn of_event(event: &Value) -> Self {
+        let status = event["error"]["code"].as_u64().and_then(|code| u16::try_from(code).ok());
+        Self::classify(status.filter(|status| (400..600).contains(status)), &event.to_string())
+    }
+
+    fn classify(status: Option<u16>, body: &str) -> Self {
+        let parsed: Value = serde_json::from_str(body).unwrap_or_default();
+        let envelope = parsed.get(0).unwrap_or(&parsed);
+        let error = &envelope["error"];
+        let places = [&error["message"], error, &envelope["message"], &envelope["detail"]];
+        let message = places.into_iter().find_map(Value::as_str);
+        let is_page = body.trim_start().starts_with('<');
+        let mut detail = message.unwrap_or(if is_page { "" } else { body }).to_owned();
+        // OpenRouter's own message says only that the provider behind it failed.
+        if let Some(inner) = error["metadata"]["raw"].as_str() {
+            detail = format!("{detail}: {inner}");
+        }
+        let wait = error["details"]
+            .items()
+            .iter()
+            .find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?));
+        let words = body.to_lowercase();
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
+        let kind = match status {
+            Some(401) => ErrorKind::Auth,
+            Some(402) => ErrorKind::Quota,
+            _ if says(QUOTA) => ErrorKind::Quota,
+            Some(429) => ErrorKind::RateLimited,
+            Some(413) => ErrorKind::Overflow,
+            _ if says(OVERFLOW) => ErrorKind::Overflow,
+            _ if says(WRONG_KEY) => ErrorKind::Auth,
+            _ if says(NO_MODEL) => ErrorKind::UnknownModel,
+            Some(403) => ErrorKind::Auth,
+            Some(404) if detail.to_lowercase().contains("model") => ErrorKind::UnknownModel,
+            Some(404) if says(&["no endpoints found"]) => ErrorKind::Rejected,
+            Some(300..=399 | 404 | 405) => ErrorKind::WrongAddress,
+            None if says(&["rate_limit"]) => ErrorKind::RateLimited,
+            Some(501) => ErrorKind::Rejected,
+            None | Some(408 | 409 | 500..) => ErrorKind::Unavailable,
+            Some(_) => ErrorKind::Rejected,
+        };
+        Self { kind, status, detail, wait, is_timeout: false, words }
+    }
+
+    pub(crate) fn mentions(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.words.contains(phrase))
+    }
+}
+
+fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name| headers.get(name)?.to_str().ok().map(str::trim);
+    if let Some(scaled) = header("retry-after-ms").and_then(seconds) {
+        return Some(scaled / 1000);
+    }
+    let after = header(RETRY_AFTER.as_str())?;
+    seconds(after).or_else(|| {
+        let date = httpdate::parse_http_date(after).ok()?;
+        Some(date.duration_since(SystemTime::now()).unwrap_or_default())
+    })
+}
+
+fn seconds(text: &str) -> Option<Duration> {
+    let seconds = text.parse().ok().filter(|seconds: &f64| *seconds >= 0.0)?;
+    Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}
