@@ -58,7 +58,10 @@ function Connection({ provider }: { provider?: Workspace["providers"][number] })
   const [format, setFormat] = useState<Api>("chat");
   const [key, setKey] = useState("");
   const [address, setAddress] = useState("");
-  const [model, setModel] = useState("");
+  // Saving this provider sets the default model too, so a new key alone must not change it.
+  const [owner, ...current] = useShell().workspace.default_model?.split("/") ?? [];
+  const [edited, setModel] = useState<string>();
+  const model = edited ?? (owner === provider?.name ? current.join("/") : "");
   const connect = useMutation({
     mutationFn: api.connectProvider,
     onSuccess: (workspace) => {

@@ -65,7 +65,7 @@ function Space({ space }: { space: SpaceSummary }) {
           )}
         </TranscriptView>
       )}
-      <div className="column shrink-0 space-y-2 pb-3 md:pb-4">
+      <div className="column space-y-2 overflow-y-auto pt-1 pb-3 md:pb-4">
         {problem && (
           <ProblemNote title="The transcript cannot be followed" problem={problem}>
             <Button size="small" onClick={() => location.reload()}>
@@ -99,8 +99,8 @@ function Space({ space }: { space: SpaceSummary }) {
 }
 
 function placeholder(hasCard: boolean, isLive: boolean): string {
-  if (hasCard && matchMedia("(pointer: fine) and (width > 40rem)").matches) {
-    return "Message the agent, or press Esc and then a number to answer";
+  if (hasCard && matchMedia("(pointer: fine)").matches) {
+    return "Message, or Esc then a number to answer";
   }
   return isLive ? "Add a message for the next step" : "Message the agent";
 }

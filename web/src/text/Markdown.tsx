@@ -23,7 +23,8 @@ function Link({ address, children }: { address: string; children: ReactNode }) {
 
 const CodeBlock = memo(({ code, language }: { code: string; language?: string }) => (
   <div className="group relative rounded-lg border bg-sunken">
-    <pre className="overflow-x-auto px-3 py-2.5 font-mono text-xs/5">
+    {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+    <pre tabIndex={0} className="overflow-x-auto px-3 py-2.5 font-mono text-xs/5">
       <Highlighted code={code} language={language} />
     </pre>
     <div className="absolute top-1.5 right-1.5 rounded-md bg-sunken opacity-0 group-hover:opacity-100 focus-within:opacity-100 pointer-coarse:opacity-100">
@@ -73,7 +74,12 @@ function branch(token: Token, key: number, children: ReactNode[]): ReactNode {
   }
   const textAlign = String(token.attrGet("style")).match(/left|center|right/)?.[0];
   const start = token.attrGet("start") ?? undefined;
-  return createElement(token.tag, { key, start, style: textAlign && { textAlign } }, children);
+  const tabIndex = token.tag === "table" ? 0 : undefined;
+  return createElement(
+    token.tag,
+    { key, start, tabIndex, style: textAlign && { textAlign } },
+    children,
+  );
 }
 
 /** Emphasis can nest without limit, and React recurses. Deeper than this, only the text is kept. */

@@ -7,7 +7,7 @@ export const Revealed = memo(({ text }: { text: string }) => (
     {reveal(text).map((segment) => (
       <Fragment key={segment.at}>
         {segment.label ? (
-          <mark className="mx-px rounded-sm bg-warn/12 px-1 font-sans text-[11px] font-medium whitespace-nowrap text-warn ring-1 ring-warn/40 ring-inset">
+          <mark className="mx-px rounded-sm bg-page px-1 font-sans text-[11px] font-medium whitespace-nowrap text-warn ring-1 ring-warn/40 ring-inset">
             {segment.label}
           </mark>
         ) : (

@@ -77,9 +77,7 @@ export const Tool = memo(({ row }: { row: ToolRow }) => {
   const body = isOpen && (
     <>
       {isCut && !row.card && (
-        <pre className="max-h-60 overflow-y-auto px-3 py-2 font-mono text-xs/5 whitespace-pre-wrap wrap-anywhere">
-          <Revealed text={target} />
-        </pre>
+        <Output rowKey={`${row.key}.target`} text={target} keep="start" revealed />
       )}
       {result?.image && <Picture blob={result.image.blob} name={target} />}
       {diff && <Change rowKey={row.key} diff={diff} path={target} />}

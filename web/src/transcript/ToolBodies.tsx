@@ -8,6 +8,7 @@ import { DiffView } from "../text/DiffView";
 import type { ParsedDiff } from "../text/diff";
 import { plural } from "../text/format";
 import { Highlighted } from "../text/Highlighted";
+import { Revealed } from "../text/Revealed";
 import { RowContext, useOpen } from "./context";
 
 const OUTPUT_LINES = 12;
@@ -28,7 +29,16 @@ function More({ isOpen, lines, onClick }: { isOpen: boolean; lines: number; onCl
   );
 }
 
-export function Output(props: { rowKey: string; text: string; keep: "start" | "end" }) {
+interface OutputProps {
+  rowKey: string;
+  text: string;
+  /** The part that shows while it is cut. */
+  keep: "start" | "end";
+  /** Whether to label what could not be seen. */
+  revealed?: boolean;
+}
+
+export function Output(props: OutputProps) {
   const [isOpen, toggle] = useOpen(`${props.rowKey}.all`);
   const text = props.text.trimEnd();
   const lines = text.split("\n");
@@ -36,6 +46,7 @@ export function Output(props: { rowKey: string; text: string; keep: "start" | "e
     props.keep === "end"
       ? lines.slice(-OUTPUT_LINES).join("\n").slice(-OUTPUT_CHARACTERS)
       : lines.slice(0, OUTPUT_LINES).join("\n").slice(0, OUTPUT_CHARACTERS);
+  const shown = isOpen ? text : preview;
   const more = preview.length < text.length && (
     <More isOpen={isOpen} lines={lines.length} onClick={toggle} />
   );
@@ -43,7 +54,7 @@ export function Output(props: { rowKey: string; text: string; keep: "start" | "e
     <>
       {props.keep === "end" && more}
       <pre className="px-3 py-2 font-mono text-xs/5 whitespace-pre-wrap text-soft wrap-anywhere">
-        {isOpen ? text : preview}
+        {props.revealed ? <Revealed text={shown} /> : shown}
       </pre>
       {props.keep === "start" && more}
     </>

@@ -34,7 +34,7 @@ export function ProblemNote({ problem, title, tone = "bad", children }: Props) {
       )}
       <div className="min-w-0 flex-1 space-y-0.5 wrap-anywhere">
         {title && <p className="font-medium text-ink">{title}</p>}
-        <p className="max-h-60 overflow-y-auto whitespace-pre-wrap text-ink">
+        <p className="whitespace-pre-wrap text-ink">
           <Sentence text={problem.message} />
         </p>
         {problem.hint && (

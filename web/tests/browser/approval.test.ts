@@ -15,7 +15,7 @@ test("Deny passes its note to the agent, and nothing runs", async ({ page, world
   await card(page).getByRole("textbox").pressSequentially("Use step 2 instead");
   await button(page, "1 Deny").click();
   await shown(page, "Understood.");
-  await shown(page, "Denied");
+  await shown(page, /^Denied$/);
   await shown(page, "Your note: Use step 2 instead");
   await inspect(page, "denied");
   expect((await world.modelRequests()).at(-1)).toContain("Use step 2 instead");

@@ -52,7 +52,7 @@ export const test = base.extend<Fixtures>({
       reducedMotion: "reduce",
       permissions,
     });
-    context.setDefaultTimeout(Number(process.env.REINS_TEST_PATIENCE ?? 60_000));
+    context.setDefaultTimeout(60_000);
     const faults: string[] = [];
     context.on("weberror", (error) => faults.push(String(error.error())));
     context.on("console", (message) => {

@@ -82,7 +82,7 @@ test("Stop keeps what had streamed, and a waiting message can be sent again", as
   await send(page, "Also this");
   await shown(page, "Held until the agent's next step");
   await button(page, "Stop").click();
-  await shown(page, "Stopped");
+  await shown(page, /^Stopped$/);
   await shown(page, "Not sent");
   await page.reload();
   await shown(page, "Halfway");
@@ -101,7 +101,7 @@ test("a message sent during a run shows where it entered", async ({ page, world 
   await shown(page, "First");
   await send(page, "One more thing");
   await world.control("_release");
-  await shown(page, "Done");
+  await shown(page, /^Done$/);
   expect(await transcript(page).innerText()).toMatch(
     /First step.*Find.*One more thing.*Entered the run here.*Second step/s,
   );
@@ -128,7 +128,7 @@ test("a retry waits in view, with its cause, and can be stopped", async ({ page,
   await shown(page, "Too many tokens a minute");
   await inspect(page, "retrying");
   await button(page, "Stop").click();
-  await shown(page, "Stopped");
+  await shown(page, /^Stopped$/);
   expect(await transcript(page).innerText()).not.toContain("Trying again");
 });
 
@@ -155,7 +155,7 @@ test("a reload and a crash of the server lose nothing and repeat nothing", async
   await page.reload();
   await shown(page, "Carried");
   await world.control("_release");
-  await shown(page, "Done");
+  await shown(page, /^Done$/);
   expect((await transcript(page).innerText()).match(/Begin|@agent|Carried( on)?/g)).toEqual([
     "Begin",
     "@agent",
@@ -189,14 +189,14 @@ test("images show, and calls that make no sense are shown as they came", async (
     .toBe(320);
   await page.getByRole("button", { name: /\{"command": "ls.*Failed/ }).waitFor();
   await page.getByRole("button", { name: /^constructor.*Failed/ }).waitFor();
-  await shown(page, "Done");
+  await shown(page, /^Done$/);
   await inspect(page, "tools");
 });
 
 test("eight tabs all stay live", async ({ page, world }) => {
   await world.script({ text: "Ready." }, { text: "Heard by all." });
   await send(page, "Begin");
-  await shown(page, "Done");
+  await shown(page, /^Done$/);
   const tabs = [page];
   while (tabs.length < 8) {
     const tab = await page.context().newPage();
@@ -241,7 +241,7 @@ test("a long transcript follows its end, and stays put once scrolled up", async 
   expect(await row.boundingBox()).toEqual(place);
 
   await button(page, "Jump to latest").click();
-  await shown(page, "Done");
+  await shown(page, /^Done$/);
   await expect.poll(fromEnd).toBeLessThan(2);
   await composer(page).fill("A draft\nof several\nlines");
   await composer(page).pressSequentially(" more");

@@ -13,7 +13,7 @@ test("a model's text runs nothing and fetches nothing", async ({ page, world }) 
   ].join("\n\n");
   await world.script({ text });
   await send(page, "<b>Begin</b>");
-  await shown(page, "Done");
+  await shown(page, /^Done$/);
   await shown(page, "<script>document.title");
   await transcript(page).getByText("Click here").click();
   const answer = transcript(page).locator(".markdown");
@@ -80,7 +80,7 @@ test("a connection that has gone silent is replaced, and catches up", async ({ p
   });
   await page.reload();
   await send(page, "Begin");
-  await shown(page, "Done");
+  await shown(page, /^Done$/);
   silenced = connections;
   await composer(page).fill("Again");
   await composer(page).press("Enter");

@@ -29,6 +29,22 @@ describe("with no model", () => {
     expect((await world.modelRequests()).at(-1)).toContain("Explain the cart");
     expect(await transcript(page).innerText()).not.toMatch(/Held|Connect a model/);
   });
+
+  test("the first screen connects any compatible endpoint", async ({ page, world }) => {
+    await world.script({ text: "OK" }, { text: "From the endpoint." });
+    await page.getByRole("radio", { name: "Other" }).check();
+    await page.getByLabel("Name").fill("lab");
+    await page.getByLabel("Address").fill(`${world.model}/v1`);
+    await page.getByLabel("Model", { exact: true }).fill("scripted");
+    await inspect(page, "endpoint");
+    await button(page, "Test and save").click();
+    await button(page, "Model: lab/scripted").waitFor();
+    await send(page, "Begin");
+    await shown(page, "From the endpoint.");
+    await button(page, "Space details").click();
+    await page.getByRole("dialog").getByText("reins/begin", { exact: true }).waitFor();
+    await inspect(page, "details");
+  });
 });
 
 test("the dialog needs a name, and any repo can be unticked", async ({ page, world }) => {
@@ -121,12 +137,15 @@ test("the default model, and a space's own, can be searched for or typed", async
   page,
   world,
 }) => {
-  await world.script({ text: "One." }, { text: "Two." });
+  await world.script({ text: "OK" }, { text: "One." }, { text: "Two." });
   await page.getByRole("link", { name: "Settings" }).click();
   await button(page, "Default model: anthropic/scripted").click();
   await page.getByRole("combobox").fill("anthropic/usual");
   await page.getByRole("option", { name: "Use anthropic/usual" }).click();
   await button(page, "Default model: anthropic/usual").waitFor();
+  await page.getByLabel("API key").fill("new-key");
+  await button(page, "Test and save").click();
+  await page.getByText("the provider is saved").waitFor();
   await page.getByRole("link", { name: "New request" }).click();
   await send(page, "Begin");
   await shown(page, "One.");
@@ -141,6 +160,7 @@ test("the default model, and a space's own, can be searched for or typed", async
   await send(page, "Again");
   await shown(page, "Two.");
   expect((await world.modelRequests()).map((body) => JSON.parse(body).model)).toEqual([
+    "usual",
     "usual",
     "typed",
   ]);
