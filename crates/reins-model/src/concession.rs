@@ -85,7 +85,7 @@ impl Concessions {
                     || (failure.mentions(REPLAY) && self.refuse(replay_prints(history, model)))
                     || self.drop_field(failure, sent)
                     // Many servers say only that a message's content should be a string.
-                    || (failure.mentions(&["content", "input_text"])
+                    || (failure.mentions(&["content", "input text"])
                         && self.refuse(image_prints(history)))
             }
             _ => false,

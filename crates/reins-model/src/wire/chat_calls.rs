@@ -80,7 +80,8 @@ impl Fragment<'_> {
         }
         let is_anonymous = self.index.is_none() && self.id.is_empty();
         let repeats = self.arguments == call.text && !is_anonymous;
-        self.follows_whole(call) && !repeats && call.text != "{}"
+        let fills_in = call.text == "{}" && (self.name.is_empty() || !is_anonymous);
+        self.follows_whole(call) && !repeats && !fills_in
     }
 
     /// Whether this opens an object where the call's arguments have already closed theirs.
