@@ -183,10 +183,10 @@ pub enum Choice {
     Deny,
     #[value(alias = "2")]
     Approve,
-#[value(name = "approve-8h", alias = "3")]
-Approve8h,
-#[value(alias = "4")]
-AllowHost,
+    #[value(name = "approve-8h", alias = "3")]
+    Approve8h,
+    #[value(alias = "4")]
+    AllowHost,
 }
 
 fn not_a_mistyped_command(path: PathBuf) -> Result<PathBuf, &'static str> {

@@ -66,7 +66,9 @@ async fn dispatch(
         Some(Command::Mode { space, mode, yes }) => safety::mode(&space, mode, yes, json).await?,
         Some(Command::Audit { space, limit }) => safety::audit(space, limit, json).await?,
         Some(Command::Check { command, .. }) => return check::check(command, json),
-        Some(Command::Hook { agent: HookAgent::Claude { mode, allow } }) => hook::claude(mode, allow),
+        Some(Command::Hook { agent: HookAgent::Claude { mode, allow } }) => {
+            hook::claude(mode, allow)
+        }
         Some(Command::Doctor) => return doctor::doctor(json).await,
     }
     Ok(ExitCode::SUCCESS)

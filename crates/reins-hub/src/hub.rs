@@ -13,8 +13,8 @@ use reins_worktree::Git;
 
 use crate::feed::Feeds;
 use crate::runtime::Actors;
-use crate::store::Store;
 use crate::space::Input;
+use crate::store::Store;
 use crate::windows::Windows;
 use crate::{Error, Guard, Home, Settings};
 
@@ -59,9 +59,11 @@ impl Hub {
     /// The caller must be the only one to use this home. Nothing runs until [`Hub::start`].
     pub fn open(config: HubConfig) -> Result<Self, Problem> {
         let guard = Guard::new(config.home.clone(), config.env.clone(), config.launcher.clone());
- guard.rules(&[])?;
- Ok(Self(Arc::new(Shared {
- guard, windows: Windows::default(), port: OnceLock::new(),
+        guard.rules(&[])?;
+        Ok(Self(Arc::new(Shared {
+            guard,
+            windows: Windows::default(),
+            port: OnceLock::new(),
             git: Git::new(&config.env),
             settings: Settings::load(config.home.clone(), config.env.clone())?,
             store: Store::open(&config.home.database())?,
@@ -104,7 +106,7 @@ impl Hub {
             agents: vec![DEFAULT_AGENT.to_owned()],
             default_model: self.settings.default_model(),
             providers: self.settings.models().providers(),
- sandbox: self.sandbox_status().await?,
+            sandbox: self.sandbox_status().await?,
         })
     }
 

@@ -39,7 +39,7 @@ impl Hub {
             return Err(ErrorKind::TooLarge.error(message, "Move it into a script."));
         }
         let hosts = checked_hosts(&settings.hosts).map_err(Error::invalid)?;
-let (key, settings) = (id.clone(), RepoSettings { setup, hosts, ..settings });
+        let (key, settings) = (id.clone(), RepoSettings { setup, hosts, ..settings });
         self.store.write(move |store| repos::configure(store, &key, &settings)).await?;
         self.changed_repo(|repo| repo.id == id).await
     }

@@ -31,7 +31,11 @@ impl Hub {
             Ok(Safety {
                 actions: Action::ALL.iter().map(row).collect(),
                 modes: guard::offers(&rules),
-                imposed_branches: policy.protected_branches().skip(own).map(str::to_owned).collect(),
+                imposed_branches: policy
+                    .protected_branches()
+                    .skip(own)
+                    .map(str::to_owned)
+                    .collect(),
                 sandbox_required: policy.requires_sandbox(),
                 default_hosts: guard.default_hosts().to_vec(),
                 safeguards: rules.safeguards,
@@ -64,7 +68,11 @@ impl Hub {
     }
 
     /// One page, newest first.
-    pub async fn audit(&self, space: Option<SpaceId>, before: Option<u64>) -> Result<Vec<AuditRecord>, Error> {
+    pub async fn audit(
+        &self,
+        space: Option<SpaceId>,
+        before: Option<u64>,
+    ) -> Result<Vec<AuditRecord>, Error> {
         self.store.read(move |store| audit::page(store, space.as_ref(), before)).await
     }
 
@@ -83,7 +91,8 @@ impl Hub {
             let message = format!("Nothing in this space listens on port {port}.");
             return Err(ErrorKind::NotFound.error(message, "Ask the agent to start the server."));
         };
-        let port = executor.expose(port).await.map_err(|problem| ErrorKind::Conflict.of(problem))?;
+        let port =
+            executor.expose(port).await.map_err(|problem| ErrorKind::Conflict.of(problem))?;
         // Another name than the app's own, so that the two share no cookies.
         Ok(OpenedPort { url: format!("http://localhost:{port}/") })
     }
@@ -98,7 +107,11 @@ impl Hub {
     }
 
     /// Adds a host to the list of each of these repos, or with none, to the workspace's.
-    pub(crate) async fn allow_host(&self, worktrees: Vec<Worktree>, host: String) -> Result<(), Error> {
+    pub(crate) async fn allow_host(
+        &self,
+        worktrees: Vec<Worktree>,
+        host: String,
+    ) -> Result<(), Error> {
         let is_listed_repo = move |store: &_| {
             let mut found = false;
             for mut repo in repos::all(store)? {
@@ -126,11 +139,15 @@ impl Hub {
         tokio::task::spawn_blocking(move || work(&hub.guard)).await?.map_err(Error::invalid)
     }
 
-    async fn change_safeguards(&self, change: impl FnOnce(&mut Safeguards) + Send + 'static) -> Result<(), Error> {
+    async fn change_safeguards(
+        &self,
+        change: impl FnOnce(&mut Safeguards) + Send + 'static,
+    ) -> Result<(), Error> {
         let [old, new] = self.with_guard(|guard| guard.change_safeguards(change)).await?;
         self.feeds.to_workspace(ServerFrame::Refresh);
         let changed = differences("", &serde_json::to_value(old)?, &serde_json::to_value(new)?);
-        let record = move |store: &_| changed.iter().try_for_each(|what| audit::setting(store, now(), what));
+        let record =
+            move |store: &_| changed.iter().try_for_each(|what| audit::setting(store, now(), what));
         self.store.write(record).await
     }
 }
@@ -141,7 +158,8 @@ fn differences(name: &str, old: &Value, new: &Value) -> Vec<String> {
         _ if old == new => Vec::new(),
         (Value::Object(before), Value::Object(after)) => {
             let keys = before.keys().chain(after.keys().filter(|key| !before.contains_key(*key)));
-            keys.flat_map(|key| differences(&format!("{name} {key}"), &old[key], &new[key])).collect()
+            keys.flat_map(|key| differences(&format!("{name} {key}"), &old[key], &new[key]))
+                .collect()
         }
         (_, Value::Null) => vec![format!("Reset{name}")],
         _ => vec![format!("Set{name} to {new}")],

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use reins_protocol::{
-    Answer, MessageId, Mode, Subject, AnswerCard, Card, CardId, Command, CommandRequest, CreateSpace, Entry, Event, NAME_LIMIT,
-    Receipt, ServerFrame, SpaceId, SpaceSummary, Worktree,
+    Answer, AnswerCard, Card, CardId, Command, CommandRequest, CreateSpace, Entry, Event,
+    MessageId, Mode, NAME_LIMIT, Receipt, ServerFrame, SpaceId, SpaceSummary, Subject, Worktree,
 };
 
 use crate::hub::{DEFAULT_AGENT, new_id, now};
@@ -130,7 +130,11 @@ impl Hub {
     }
 
     /// What follows `space_created` in the same write.
-    async fn first_events(&self, request: &CreateSpace, worktrees: &[Worktree]) -> Result<Vec<Event>, Error> {
+    async fn first_events(
+        &self,
+        request: &CreateSpace,
+        worktrees: &[Worktree],
+    ) -> Result<Vec<Event>, Error> {
         let rules = self.rules_for(worktrees).await?;
         let mode = request.mode.unwrap_or_else(|| rules.policy.new_space_mode());
         if mode != Mode::Auto {

@@ -45,7 +45,7 @@ pub(crate) fn api() -> OpenApiRouter<Door> {
         .routes(routes!(get_inbox))
         .routes(routes!(answer_card))
         .merge(safety_routes::api())
-.routes(routes!(stream::stream))
+        .routes(routes!(stream::stream))
         .routes(routes!(create_sign_in_link))
         .routes(routes!(shut_down))
         .routes(routes!(get_openapi))

@@ -3,7 +3,8 @@
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use reins_protocol::{
-    AuditRecord, CheckCommand, CheckReport, Grant, ModeOffer, OpenedPort, Safeguards, Safety, SpaceId,
+    AuditRecord, CheckCommand, CheckReport, Grant, ModeOffer, OpenedPort, Safeguards, Safety,
+    SpaceId,
 };
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -32,14 +33,20 @@ async fn get_safety(State(door): State<Door>) -> Reply<Safety> {
 
 /// Replace the safeguards
 #[utoipa::path(put, path = "/api/safety", responses((status = 200, body = Safety)))]
-async fn set_safeguards(State(door): State<Door>, Json(safeguards): Json<Safeguards>) -> Reply<Safety> {
+async fn set_safeguards(
+    State(door): State<Door>,
+    Json(safeguards): Json<Safeguards>,
+) -> Reply<Safety> {
     door.hub.set_safeguards(safeguards).await?;
     get_safety(State(door)).await
 }
 
 /// Say what each mode would do with a command, without running it
 #[utoipa::path(post, path = "/api/check", responses((status = 200, body = CheckReport)))]
-async fn check_command(State(door): State<Door>, Json(request): Json<CheckCommand>) -> Reply<CheckReport> {
+async fn check_command(
+    State(door): State<Door>,
+    Json(request): Json<CheckCommand>,
+) -> Reply<CheckReport> {
     Ok(Json(door.hub.check(request.command).await?))
 }
 
@@ -59,7 +66,10 @@ struct AuditPage {
 
 /// Get up to 200 records of the audit log, newest first
 #[utoipa::path(get, path = "/api/audit", params(AuditPage), responses((status = 200, body = Vec<AuditRecord>)))]
-async fn list_audit(State(door): State<Door>, Query(page): Query<AuditPage>) -> Reply<Vec<AuditRecord>> {
+async fn list_audit(
+    State(door): State<Door>,
+    Query(page): Query<AuditPage>,
+) -> Reply<Vec<AuditRecord>> {
     Ok(Json(door.hub.audit(page.space.map(SpaceId), page.before).await?))
 }
 
@@ -77,6 +87,9 @@ async fn list_ports(State(door): State<Door>, Path(space): Path<String>) -> Repl
 
 /// Get an address that leads to one of those ports
 #[utoipa::path(post, path = "/api/spaces/{space}/ports/{port}", responses((status = 200, body = OpenedPort)))]
-async fn open_port(State(door): State<Door>, Path((space, port)): Path<(String, u16)>) -> Reply<OpenedPort> {
+async fn open_port(
+    State(door): State<Door>,
+    Path((space, port)): Path<(String, u16)>,
+) -> Reply<OpenedPort> {
     Ok(Json(door.hub.open_port(&SpaceId(space), port).await?))
 }

@@ -32,7 +32,8 @@ pub async fn stream(State(door): State<Door>, upgrade: WebSocketUpgrade) -> Resp
         .on_upgrade(|socket| converse(socket, door.hub, window))
 }
 
-async fn converse(mut socket: WebSocket, hub: Hub, _window: Option<Window>) { let mut workspace = hub.workspace_feed();
+async fn converse(mut socket: WebSocket, hub: Hub, _window: Option<Window>) {
+    let mut workspace = hub.workspace_feed();
     let mut subscriptions = Subscriptions::new(hub);
     let mut frame = ServerFrame::Refresh;
     while let Ok(text) = serde_json::to_string(&frame)

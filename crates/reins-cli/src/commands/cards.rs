@@ -30,8 +30,8 @@ pub async fn answer(
         (Choice::Deny, note) => Answer::Deny { note },
         (Choice::Approve, None) => Answer::Approve,
         (Choice::Approve8h, None) => Answer::Approve8h,
-(Choice::AllowHost, None) => Answer::AllowHost,
-(_, Some(_)) => {
+        (Choice::AllowHost, None) => Answer::AllowHost,
+        (_, Some(_)) => {
             return Err(Problem::new("Only a denial carries a note, so the card still waits.")
                 .hint("Approve without `--text`, and use `reins send` to tell the agent more."));
         }

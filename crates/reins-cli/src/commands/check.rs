@@ -18,12 +18,17 @@ pub fn check(command: Option<String>, json: bool) -> Result<ExitCode, Problem> {
     }
     let check = |command: &str| reins_policy::check(command, &context, sandbox);
     if let Some(command) = command {
-        if json { say_json(&check(&command)) } else { say(&describe(&check(&command))) }
+        if json {
+            say_json(&check(&command))
+        } else {
+            say(&describe(&check(&command)))
+        }
         return Ok(ExitCode::SUCCESS);
     }
     let mut code = ExitCode::SUCCESS;
     for (line, number) in std::io::stdin().lock().split(b'\n').zip(1..) {
-        let line = line.map_err(|error| Problem::new(format!("Standard input cannot be read: {error}.")))?;
+        let line =
+            line.map_err(|error| Problem::new(format!("Standard input cannot be read: {error}.")))?;
         let line = String::from_utf8_lossy(&line);
         let line = line.trim_start_matches('\u{feff}').trim();
         match serde_json::from_str::<CheckCommand>(line) {
@@ -45,7 +50,12 @@ pub fn check(command: Option<String>, json: bool) -> Result<ExitCode, Problem> {
 fn describe(report: &CheckReport) -> String {
     let modes = &report.modes;
     let mut lines = vec![format!("tier     {}", report.tier)];
-    lines.extend(report.actions.iter().map(|action| format!("         {}: {}", action.id, words::one_line(&action.reason))));
+    lines.extend(
+        report
+            .actions
+            .iter()
+            .map(|action| format!("         {}: {}", action.id, words::one_line(&action.reason))),
+    );
     lines.push(format!("sandbox  {}", report.sandbox));
     lines.push(format!(
         "modes    auto: {}, plan: {}, full: {}, unrestricted: {}",

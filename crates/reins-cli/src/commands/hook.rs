@@ -33,7 +33,9 @@ pub fn claude(mode: Mode, allow: bool) {
         Ok(None) => return,
         Ok(Some(Ruling { refusal: Some(reason), .. })) => ("deny", reason),
         Ok(Some(Ruling { verdict, findings, .. })) => {
-            let reasons = findings.iter().map(|it| format!("{} ({}).", words::one_line(&it.reason), it.action));
+            let reasons = findings
+                .iter()
+                .map(|it| format!("{} ({}).", words::one_line(&it.reason), it.action));
             let reason = reasons.collect::<Vec<_>>().join(" ");
             match verdict {
                 ModeVerdict::Run if allow => ("allow", reason),
@@ -56,7 +58,10 @@ fn rule(mode: Mode) -> Result<Option<Ruling>, Problem> {
             .hint("List `reins hook claude` under `PreToolUse` in Claude Code's settings.")
     };
     let mut input = Vec::new();
-    std::io::stdin().take(INPUT_LIMIT).read_to_end(&mut input).map_err(|error| unreadable(&error))?;
+    std::io::stdin()
+        .take(INPUT_LIMIT)
+        .read_to_end(&mut input)
+        .map_err(|error| unreadable(&error))?;
     let event: Event = serde_json::from_slice(&input).map_err(|error| unreadable(&error))?;
     if event.hook_event_name.as_deref().is_some_and(|name| name != "PreToolUse") {
         return Ok(None);
@@ -79,7 +84,9 @@ fn operation(event: &Event, scene: &Scene) -> Result<Option<Operation>, Problem>
     };
     let path = |typed: &str| {
         let home = scene.context().home;
-        let path = Path::new(typed).strip_prefix("~").map_or_else(|_| scene.cwd.join(typed), |rest| home.join(rest));
+        let path = Path::new(typed)
+            .strip_prefix("~")
+            .map_or_else(|_| scene.cwd.join(typed), |rest| home.join(rest));
         reins_sandbox::resolve(&path)
     };
     Ok(Some(match event.tool_name.as_str() {

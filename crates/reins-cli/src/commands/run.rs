@@ -23,8 +23,14 @@ pub async fn run(options: RunOptions, json: bool) -> Result<ExitCode, Problem> {
     }
     let client = Client::connect()?;
     let unattended = Some(options.unattended);
-    let request = CreateSpace { name: name(&text), unattended, message: Some(text), ..CreateSpace::default() };
-    let mut interrupts = signal(SignalKind::interrupt()).map_err(|error| Problem::new(format!("No signals: {error}.")))?;
+    let request = CreateSpace {
+        name: name(&text),
+        unattended,
+        message: Some(text),
+        ..CreateSpace::default()
+    };
+    let mut interrupts = signal(SignalKind::interrupt())
+        .map_err(|error| Problem::new(format!("No signals: {error}.")))?;
     let summary = spaces::create(&client, request, &[".".into()], options.start).await?;
     let id = summary.id.clone();
     let mut sent = summary.seq;
@@ -83,8 +89,8 @@ fn parse_answer(line: &str) -> Option<Answer> {
         ("1", "") => Some(Answer::Deny { note: None }),
         ("1", note) => Some(Answer::Deny { note: Some(note.to_owned()) }),
         ("2", "") => Some(Answer::Approve),
-("3", "") => Some(Answer::Approve8h),
-("4", "") => Some(Answer::AllowHost),
+        ("3", "") => Some(Answer::Approve8h),
+        ("4", "") => Some(Answer::AllowHost),
         _ => None,
     }
 }

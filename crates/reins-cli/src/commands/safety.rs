@@ -13,7 +13,11 @@ pub async fn mode(space: &str, mode: Option<Mode>, yes: bool, json: bool) -> Res
         repeat_warning(&client, &space.id, mode).await?;
     }
     let mode = mode.unwrap_or(space.mode);
-    if json { say_json(&serde_json::json!({ "mode": mode })) } else { say(mode.id()) }
+    if json {
+        say_json(&serde_json::json!({ "mode": mode }))
+    } else {
+        say(mode.id())
+    }
     Ok(())
 }
 
@@ -52,7 +56,7 @@ fn describe(record: &AuditRecord) -> String {
     let rule = record.findings.first().map(|finding| format!("{}; ", finding.action));
     format!(
         "{}  {:<8}  {:<9}  {}  ({}by {})",
-        at.to_zoned(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S"),
+        at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S"),
         record.space.as_ref().map_or("", |space| &space.0),
         format!("{:?}", record.outcome).to_lowercase(),
         words::one_line(&record.what),

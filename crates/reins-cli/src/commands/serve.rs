@@ -9,8 +9,8 @@ use reins_server::{Address, Instance, Server};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::client::Client;
-use crate::terminal::{note, say, say_json};
 use crate::machine;
+use crate::terminal::{note, say, say_json};
 
 const SHUTDOWN_POLL: Duration = Duration::from_millis(10);
 const SHUTDOWN_POLLS: u32 = 3000;

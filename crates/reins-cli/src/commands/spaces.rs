@@ -38,7 +38,9 @@ pub async fn create(
 ) -> Result<SpaceSummary, Problem> {
     // This reports a config that was broken after the server started.
     let workspace: Workspace = client.get("workspace").await?;
- if let Some(problem) = words::sandbox_warning(&workspace.sandbox) { terminal::warn(&problem); }
+    if let Some(problem) = words::sandbox_warning(&workspace.sandbox) {
+        terminal::warn(&problem);
+    }
     for path in repos {
         let repo = client.add_repo(path).await?;
         if request.unattended != Some(true) {
@@ -134,7 +136,14 @@ pub async fn list(json: bool) -> Result<(), Problem> {
         let rows = spaces.iter().map(|space| {
             let repos: Vec<&str> = space.worktrees.iter().map(|tree| tree.name.as_str()).collect();
             let (status, usage) = (words::status(space.status), words::usage(&space.usage));
-            vec![space.id.0.clone(), space.name.clone(), status.to_owned(), space.mode.to_string(), repos.join(", "), usage]
+            vec![
+                space.id.0.clone(),
+                space.name.clone(),
+                status.to_owned(),
+                space.mode.to_string(),
+                repos.join(", "),
+                usage,
+            ]
         });
         terminal::table(&["ID", "NAME", "STATUS", "MODE", "REPOS", "USED"], rows.collect());
     }

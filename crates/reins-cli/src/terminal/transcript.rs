@@ -136,8 +136,10 @@ impl Transcript {
             }
             Event::CardAnswered { card, .. } | Event::CardWithdrawn { card } => {
                 if let Event::CardAnswered { answer, client, .. } = &entry.event {
- let verb = if matches!(answer, Answer::Deny { .. }) { "Denied" } else { "Approved" };
- self.line(&format!("  {verb} {}.", client.place()), Style::Dim); }
+                    let verb =
+                        if matches!(answer, Answer::Deny { .. }) { "Denied" } else { "Approved" };
+                    self.line(&format!("  {verb} {}.", client.place()), Style::Dim);
+                }
                 let was_shown = self.cards.front().is_some_and(|first| first.id == *card);
                 self.cards.retain(|waiting| waiting.id != *card);
                 if let Some(next) =

@@ -1,7 +1,8 @@
 //! The API's values, put into words.
 
 use reins_protocol::{
-    Card, ChangeKind, Changes, Operation, Problem, PushedRef, SandboxSide, SandboxStatus, Tier, Status, Subject, ToolCall, Usage, Worktree,
+    Card, ChangeKind, Changes, Operation, Problem, PushedRef, SandboxSide, SandboxStatus, Status,
+    Subject, Tier, ToolCall, Usage, Worktree,
 };
 use serde_json::Value;
 use unicode_general_category::{GeneralCategory, get_general_category};
@@ -99,12 +100,18 @@ pub fn card(card: &Card) -> String {
     };
     let during = during.clone().unwrap_or_default();
     let (question, subject) = match operation {
-        Operation::Shell { command, cwd, .. } => (format!("run this{place} in {}", cwd.display()), command.clone()),
+        Operation::Shell { command, cwd, .. } => {
+            (format!("run this{place} in {}", cwd.display()), command.clone())
+        }
         Operation::Read { path } => ("read".to_owned(), path.display().to_string()),
-        Operation::Write { path } => (format!("write {}", path.display()), diff.clone().unwrap_or_default()),
+        Operation::Write { path } => {
+            (format!("write {}", path.display()), diff.clone().unwrap_or_default())
+        }
         Operation::Fetch { url } => ("fetch".to_owned(), url.clone()),
         Operation::Jobs => ("manage".to_owned(), "its background jobs".to_owned()),
-        Operation::Connect { host, port, .. } => (format!("let a command connect to {host}:{port}"), during),
+        Operation::Connect { host, port, .. } => {
+            (format!("let a command connect to {host}:{port}"), during)
+        }
         Operation::Push { remote, refs } => {
             let lines = refs.iter().map(pushed).chain([during]);
             (format!("let a command push to {remote}"), lines.collect::<Vec<_>>().join("\n"))
@@ -120,7 +127,9 @@ pub fn card(card: &Card) -> String {
         let mark = if finding.tier >= Tier::Critical { "MOST DANGEROUS: " } else { "" };
         format!("  {mark}{}.", one_line(&finding.reason))
     }));
-    lines.extend(covers.iter().map(|covers| format!("  8 hours would cover: {}.", one_line(covers))));
+    lines.extend(
+        covers.iter().map(|covers| format!("  8 hours would cover: {}.", one_line(covers))),
+    );
     lines.join("\n")
 }
 
@@ -129,7 +138,9 @@ pub fn one_line(text: &str) -> String {
 }
 
 fn pushed(update: &PushedRef) -> String {
-    let short = |id: &Option<String>| id.as_deref().map_or("none", |id| id.get(..10).unwrap_or(id)).to_owned();
+    let short = |id: &Option<String>| {
+        id.as_deref().map_or("none", |id| id.get(..10).unwrap_or(id)).to_owned()
+    };
     let forced = if update.forced { " (forced)" } else { "" };
     format!("{}: {} → {}{forced}", update.name, short(&update.old), short(&update.new))
 }
@@ -146,7 +157,9 @@ pub fn how_to_answer(card: &Card) -> String {
 pub fn sandbox_warning(status: &SandboxStatus) -> Option<Problem> {
     match status {
         SandboxStatus::On { .. } => None,
-        SandboxStatus::Off => Some(Problem::new("The sandbox is off, so commands run with your rights.")),
+        SandboxStatus::Off => {
+            Some(Problem::new("The sandbox is off, so commands run with your rights."))
+        }
         SandboxStatus::Missing { problem } => Some(Problem {
             message: format!("There is no sandbox, so commands ask first. {}", problem.message),
             hint: problem.hint.clone(),

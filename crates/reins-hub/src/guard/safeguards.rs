@@ -31,7 +31,12 @@ impl Guard {
         let (old, mut new) = (rules.safeguards.clone(), rules.safeguards);
         change(&mut new);
         let (guard, sandbox) = (&new.guard, &new.sandbox);
-        let lists = [guard.rules.len(), guard.labels.len(), guard.protected_branches.len(), sandbox.folders.len()];
+        let lists = [
+            guard.rules.len(),
+            guard.labels.len(),
+            guard.protected_branches.len(),
+            sandbox.folders.len(),
+        ];
         if lists.into_iter().any(|length| length > LIST_LIMIT) {
             return Err(too_long());
         }
@@ -43,24 +48,32 @@ impl Guard {
                 folder.path = self.checked_folder(&folder.path)?;
             }
         }
-        let text = serde_json::to_string_pretty(&new).map_err(|error| Problem::new(error.to_string()))?;
+        let text =
+            serde_json::to_string_pretty(&new).map_err(|error| Problem::new(error.to_string()))?;
         self.home.write_private(&self.home.safeguards(), &text)?;
         Ok([old, new])
     }
 
     fn checked_folder(&self, typed: &Path) -> Result<PathBuf, Problem> {
-        let refuse = |cause: &str, hint: &str| Problem::new(format!("{} {cause}.", typed.display())).hint(hint);
+        let refuse = |cause: &str, hint: &str| {
+            Problem::new(format!("{} {cause}.", typed.display())).hint(hint)
+        };
         let path = match typed.strip_prefix("~") {
             Ok(rest) => self.user_home().join(rest),
             Err(_) => typed.to_owned(),
         };
         let found = path.canonicalize().ok().filter(|_| path.is_absolute());
-        let found = found.ok_or_else(|| refuse("was not found", "Give its whole path, starting with `/` or `~/`."))?;
+        let found = found.ok_or_else(|| {
+            refuse("was not found", "Give its whole path, starting with `/` or `~/`.")
+        })?;
         if found.starts_with(self.home.root()) {
             return Err(refuse("holds Reins's own data", "Pick another folder."));
         }
         if self.user_home().starts_with(&found) {
-            return Err(refuse("holds your keys and passwords", "Add just the folders in it that agents need."));
+            return Err(refuse(
+                "holds your keys and passwords",
+                "Add just the folders in it that agents need.",
+            ));
         }
         Ok(found)
     }
@@ -68,13 +81,18 @@ impl Guard {
 
 /// What the organisation overrules would have no effect, so choosing it is refused.
 fn within_policy(old: &Safeguards, new: &Safeguards, policy: &Policy) -> Result<(), Problem> {
-    let refuse = |message: String| Err(Problem::new(message).hint("Ask whoever keeps your organisation's policy."));
+    let refuse = |message: String| {
+        Err(Problem::new(message).hint("Ask whoever keeps your organisation's policy."))
+    };
     let lowered = new.guard.tiers.iter().find(|(action, tier)| {
         **tier < policy.minimum(**action) && old.guard.tiers.get(action) != Some(tier)
     });
     let mode = new.guard.new_space_mode;
     if let Some((action, _)) = lowered {
-        refuse(format!("Your organisation keeps `{action}` at `{}` or above.", policy.minimum(*action)))
+        refuse(format!(
+            "Your organisation keeps `{action}` at `{}` or above.",
+            policy.minimum(*action)
+        ))
     } else if let Some(reason) = policy.forbids(mode).filter(|_| mode != old.guard.new_space_mode) {
         refuse(format!("New spaces cannot open in `{mode}`: {reason}"))
     } else if new.sandbox.off && !old.sandbox.off && policy.requires_sandbox() {
@@ -99,13 +117,18 @@ pub fn checked_hosts(typed: &[String]) -> Result<Vec<String>, Problem> {
         };
         let name = name.strip_prefix("*.").unwrap_or(name);
         let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-._[]:".contains(letter);
-        if name.is_empty() || !name.chars().all(is_plain) || port.is_some_and(|port| port.parse::<u16>().is_err()) {
+        if name.is_empty()
+            || !name.chars().all(is_plain)
+            || port.is_some_and(|port| port.parse::<u16>().is_err())
+        {
             return Err(Problem::new(format!("`{entry}` is not a host."))
                 .hint("Write it as `example.com`, `*.example.com` or `localhost:5432`."));
         }
         if port.is_none() && ["localhost", "127.0.0.1", "[::1]"].contains(&name) {
-            return Err(Problem::new(format!("`{entry}` would open every service on this machine."))
-                .hint("Add its port, as in `localhost:5432`."));
+            return Err(Problem::new(format!(
+                "`{entry}` would open every service on this machine."
+            ))
+            .hint("Add its port, as in `localhost:5432`."));
         }
         if !hosts.contains(&host) {
             hosts.push(host);

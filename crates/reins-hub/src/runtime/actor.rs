@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use reins_protocol::{Channel, Command, Entry, Event, Mode, ModeOffer, Piece, Receipt, RunId, ServerFrame, SpaceId};
+use reins_protocol::{
+    Channel, Command, Entry, Event, Mode, ModeOffer, Piece, Receipt, RunId, ServerFrame, SpaceId,
+};
 use reins_sandbox::{Executor, ExecutorConfig};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::watch;
@@ -68,8 +70,8 @@ pub async fn run(hub: Hub, id: SpaceId, mailbox: Mailbox, mut inbox: UnboundedRe
         drop(actor.hub.refresh_settings().await);
     }
     // A policy that cannot be read refuses each call, with the cause.
- drop(actor.read_modes().await);
- actor.report(Input::Loaded).await;
+    drop(actor.read_modes().await);
+    actor.report(Input::Loaded).await;
     loop {
         let deadline = actor.flush_at.unwrap_or_else(|| Instant::now() + UNLOAD_AFTER);
         match timeout_at(deadline, inbox.recv()).await {
@@ -91,7 +93,7 @@ pub async fn run(hub: Hub, id: SpaceId, mailbox: Mailbox, mut inbox: UnboundedRe
             Ok(None) => return,
             Err(_) if actor.is_idle() && actor.hub.actors.retire(&id, &inbox) => return,
             // Time alone can end Unrestricted.
-Err(_) => actor.report(Input::Nudge).await,
+            Err(_) => actor.report(Input::Nudge).await,
         }
         if actor.flush_at.is_some_and(|due| due <= Instant::now()) {
             actor.report(Input::Nudge).await;
@@ -134,7 +136,12 @@ impl Actor {
             jobs: HashMap::new(),
             pieces: Vec::new(),
             unsaved: Vec::new(),
-            flush_at: None, modes: Vec::new(), grounds, stance, waiting, hub,
+            flush_at: None,
+            modes: Vec::new(),
+            grounds,
+            stance,
+            waiting,
+            hub,
             space,
             mailbox,
         }
@@ -168,7 +175,9 @@ impl Actor {
                 let card = self.space.cards().find(|waiting| waiting.id == *card);
                 *abandoned = card.is_some_and(|card| {
                     let origin = (card.run, card.call.clone());
-                    !self.waiting.any(|it| it.origin == origin && it.operation == *operation_of(card))
+                    !self
+                        .waiting
+                        .any(|it| it.origin == origin && it.operation == *operation_of(card))
                 });
             }
             _ => {}
@@ -187,7 +196,8 @@ impl Actor {
             }
         }
         self.complete(&mut input).await?;
- self.take_pieces(&input); if matches!(input, Input::Command(Command::Stop)) {
+        self.take_pieces(&input);
+        if matches!(input, Input::Command(Command::Stop)) {
             self.decide(input)?;
             self.cancel_unwanted().await;
             self.executor.stop_all().await;
@@ -220,7 +230,12 @@ impl Actor {
     }
 
     fn decide(&mut self, input: Input) -> Result<(), Error> {
-        let context = Context { now: now(), default_model: self.hub.settings.default_model(), modes: self.modes.clone(), unwatched_since: self.hub.windows.closed_since() };
+        let context = Context {
+            now: now(),
+            default_model: self.hub.settings.default_model(),
+            modes: self.modes.clone(),
+            unwatched_since: self.hub.windows.closed_since(),
+        };
         self.unsaved.extend(self.space.handle(input, &context)?);
         Ok(())
     }
@@ -282,12 +297,12 @@ impl Actor {
     }
 
     async fn reconcile(&mut self) {
- self.stance.send_replace(Stance::of(&self.space));
- self.waiting.answer(&self.space.approvals);
+        self.stance.send_replace(Stance::of(&self.space));
+        self.waiting.answer(&self.space.approvals);
         self.cancel_unwanted().await;
         for job in self.space.next() {
             self.jobs.entry(job).or_insert_with_key(|job| {
-                let (grounds, executor) = (Arc::clone(&self.grounds),  Arc::clone(&self.executor));
+                let (grounds, executor) = (Arc::clone(&self.grounds), Arc::clone(&self.executor));
                 jobs::spawn(job.clone(), &self.space, grounds, executor, self.mailbox.clone())
             });
         }

@@ -28,10 +28,16 @@ impl Stance {
     }
 
     /// Blocks.
-    pub fn apply<T>(&self, grounds: &Grounds, scene: &Scene, work: impl FnOnce(Standing<'_>) -> T) -> T {
+    pub fn apply<T>(
+        &self,
+        grounds: &Grounds,
+        scene: &Scene,
+        work: impl FnOnce(Standing<'_>) -> T,
+    ) -> T {
         let live = self.grants.iter().filter(|grant| grant.expires_at > now());
-        let grants: Vec<_> =
-            live.map(|grant| reins_policy::Grant { action: grant.action, target: grant.target.clone() }).collect();
+        let grants: Vec<_> = live
+            .map(|grant| reins_policy::Grant { action: grant.action, target: grant.target.clone() })
+            .collect();
         let sandbox = grounds.hub.guard.sandbox_state(&scene.rules);
         work(Standing { mode: self.mode, sandbox, grants: &grants })
     }
@@ -48,14 +54,17 @@ pub fn judge(
     Some(async move {
         let judgement = async {
             // Paths such as `/tmp` lead elsewhere once the space is confined.
-            let confine = |grounds: &Grounds, scene: Scene| Ok((grounds.confinement(&scene)?, scene));
+            let confine =
+                |grounds: &Grounds, scene: Scene| Ok((grounds.confinement(&scene)?, scene));
             let (confinement, scene) = worker.grounds.survey(confine).await.map_err(for_agent)?;
             worker.executor.confine(confinement);
             let Prepared { operation, diff } =
                 reins_agent::prepare(&worker.executor, &call, &context).await?;
             let grounds = worker.grounds.clone();
             let rule = move || {
-                let rule = |standing: Standing<'_>| reins_policy::rule(&operation, &scene.context(), standing);
+                let rule = |standing: Standing<'_>| {
+                    reins_policy::rule(&operation, &scene.context(), standing)
+                };
                 Judgement { ruling: stance.apply(&grounds, &scene, rule), operation, diff }
             };
             tokio::task::spawn_blocking(rule).await.map_err(|error| error.to_string())
@@ -113,7 +122,8 @@ pub async fn carry_out(
     worker.executor.confine(confinement);
     let is_outside = permit.terms().place == Place::Outside;
     let can_plant = !is_outside && !matches!(permit.operation(), Operation::Read { .. });
-    let mut notes = if is_outside && is_confined { worker.grounds.sweep().await } else { Vec::new() };
+    let mut notes =
+        if is_outside && is_confined { worker.grounds.sweep().await } else { Vec::new() };
     let mut result = reins_agent::execute(&worker.executor, permit, call, context, on_output).await;
     if can_plant {
         notes.extend(worker.grounds.sweep().await);

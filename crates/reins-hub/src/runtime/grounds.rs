@@ -49,8 +49,10 @@ impl Grounds {
         let (grounds, known) = (Arc::clone(self), self.hub.store.read(repos::all).await?);
         let survey = move || {
             let (hub, paths) = (&grounds.hub, &grounds.paths);
-            let own: Vec<PathBuf> = grounds.sites.iter().map(|(_, site)| site.checkout.clone()).collect();
-            let mut scene = hub.guard.scene(hub.guard.rules(&own)?, paths[0].clone(), paths.clone());
+            let own: Vec<PathBuf> =
+                grounds.sites.iter().map(|(_, site)| site.checkout.clone()).collect();
+            let mut scene =
+                hub.guard.scene(hub.guard.rules(&own)?, paths[0].clone(), paths.clone());
             scene.temp = Some(hub.config.home.temp(&grounds.space));
             scene.readable = vec![hub.config.home.outputs(&grounds.space)];
             scene.api_port = hub.port.get().copied();
@@ -73,8 +75,10 @@ impl Grounds {
         let view = match self.view.get() {
             Some(view) => view,
             None => {
-                let (gateway, has_mounts) = (format!("http://{GATEWAY_HOST}"), sandbox.backend == Backend::Bubblewrap);
-                let view = reins_worktree::view(&self.hub.git, &self.git_sites(), &gateway, has_mounts)?;
+                let (gateway, has_mounts) =
+                    (format!("http://{GATEWAY_HOST}"), sandbox.backend == Backend::Bubblewrap);
+                let view =
+                    reins_worktree::view(&self.hub.git, &self.git_sites(), &gateway, has_mounts)?;
                 self.view.get_or_init(|| view)
             }
         };

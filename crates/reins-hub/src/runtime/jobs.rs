@@ -36,11 +36,12 @@ impl Worker {
 pub fn spawn(
     job: Job,
     space: &Space,
-    grounds: Arc<Grounds>, executor: Arc<Executor>,
+    grounds: Arc<Grounds>,
+    executor: Arc<Executor>,
     mailbox: Mailbox,
 ) -> JoinHandle<()> {
     let hub = &grounds.hub;
-let mut secrets = hub.settings.models().secrets();
+    let mut secrets = hub.settings.models().secrets();
     secrets.push(hub.config.token.clone());
     executor.set_secrets(secrets);
     let worker = Worker { grounds, executor, job: job.clone(), mailbox };

@@ -25,8 +25,8 @@ enum Mail {
         reply: oneshot::Sender<Result<Receipt, Error>>,
     },
     Nudge,
- Petition(warden::Petition),
- Executor(oneshot::Sender<Arc<Executor>>),
+    Petition(warden::Petition),
+    Executor(oneshot::Sender<Arc<Executor>>),
     Report {
         job: Job,
         input: Input,

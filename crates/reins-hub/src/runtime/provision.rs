@@ -49,7 +49,13 @@ async fn make_all(
         let (grounds, site, id) = (grounds.clone(), site.clone(), repo.clone());
         let copy = move || {
             let on_progress = |progress| announce(&grounds, &id, &progress);
-            reins_worktree::provision(&grounds.hub.git, &site, from.as_deref(), bring_env, &on_progress)
+            reins_worktree::provision(
+                &grounds.hub.git,
+                &site,
+                from.as_deref(),
+                bring_env,
+                &on_progress,
+            )
         };
         let method = tokio::task::spawn_blocking(copy).await.map_err(Error::from)??;
         worker.report(Input::Copied { repo: repo.clone(), method });
@@ -60,7 +66,11 @@ async fn make_all(
     })?;
     for (repo, site) in &grounds.sites {
         if let Some(command) = settings(repo).setup.filter(|_| !done.contains(repo)) {
-            announce(grounds, repo, &Progress { phase: "Running the setup command", done: 0, total: 0 });
+            announce(
+                grounds,
+                repo,
+                &Progress { phase: "Running the setup command", done: 0, total: 0 },
+            );
             set_up(worker, site, command).await?;
             worker.report(Input::SetUp { repo: repo.clone() });
         }
@@ -79,7 +89,12 @@ async fn set_up(worker: &Worker, site: &Site, command: String) -> Result<(), Pro
     let context = ToolContext { root: cwd.clone(), cwd: cwd.clone(), seen: None };
     let issue = move |grounds: &Grounds, scene: &Scene| {
         let sandbox = grounds.hub.guard.sandbox_state(&scene.rules);
-        Permit::for_setup(command, &reins_policy::Context { cwd, ..scene.context() }, sandbox, origin)
+        Permit::for_setup(
+            command,
+            &reins_policy::Context { cwd, ..scene.context() },
+            sandbox,
+            origin,
+        )
     };
     let result = gate::carry_out(worker, &call, &context, issue, drop).await;
     if result.status == ToolStatus::Ok {

@@ -60,7 +60,9 @@ impl Waiting {
                         petitions.extend(Some(petition).filter(|it| !it.reply.is_closed()));
                         continue;
                     }
-                    _ => approvals.answer(origin, operation).cloned().unwrap_or_else(|| Err(gone())),
+                    _ => {
+                        approvals.answer(origin, operation).cloned().unwrap_or_else(|| Err(gone()))
+                    }
                 };
                 drop(petition.reply.send(answer));
             }
@@ -84,7 +86,8 @@ impl Warden {
     async fn petition(self, origin: Origin, operation: Operation) -> Result<(), String> {
         let (stance, asked) = (self.stance.borrow().clone(), operation.clone());
         let ruling = self.grounds.survey(move |grounds, scene| {
-            let rule = |standing: Standing<'_>| reins_policy::rule(&asked, &scene.context(), standing);
+            let rule =
+                |standing: Standing<'_>| reins_policy::rule(&asked, &scene.context(), standing);
             Ok(stance.apply(grounds, &scene, rule))
         });
         let ruling = ruling.await.map_err(|problem| problem.message)?;
@@ -95,7 +98,13 @@ impl Warden {
 }
 
 impl reins_sandbox::Warden for Warden {
-    fn connect(&self, origin: &str, host: &str, port: u16, local: bool) -> BoxFuture<'static, Result<(), String>> {
+    fn connect(
+        &self,
+        origin: &str,
+        host: &str,
+        port: u16,
+        local: bool,
+    ) -> BoxFuture<'static, Result<(), String>> {
         let operation = Operation::Connect { host: host.to_owned(), port, local };
         self.clone().petition(parse_origin(origin), operation).boxed()
     }

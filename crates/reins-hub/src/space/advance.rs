@@ -11,9 +11,9 @@ const FAILURE_LIMIT: u32 = 5;
 
 pub fn advance(space: &Space, context: &Context) -> Option<Event> {
     if let Some(event) = mode::lapse(space, context) {
- return Some(event);
- }
- // The files hold still until the last run's changes are on the user's branch.
+        return Some(event);
+    }
+    // The files hold still until the last run's changes are on the user's branch.
     if space.provision != Provision::Ready || space.unpublished.is_some() {
         return None;
     }
@@ -36,7 +36,7 @@ fn start(space: &Space, context: &Context) -> Option<Event> {
 fn advance_run(space: &Space, run: &Run, context: &Context) -> Option<Event> {
     match run.phase {
         Phase::BetweenSteps if space.cards().any(|card| card.run == run.id) => None,
-Phase::BetweenSteps => Some(between_steps(space, run, context)),
+        Phase::BetweenSteps => Some(between_steps(space, run, context)),
         Phase::Answered(Finish::Complete) => {
             Some(Event::RunEnded { run: run.id, outcome: Outcome::Done, problem: None })
         }

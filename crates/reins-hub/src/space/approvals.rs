@@ -68,7 +68,8 @@ impl Approvals {
     }
 
     pub fn has_logged(&self, origin: &Origin, operation: &Operation, ruling: &Ruling) -> bool {
-        let same = |(old, old_ruling): &(Operation, Ruling)| old == operation && old_ruling == ruling;
+        let same =
+            |(old, old_ruling): &(Operation, Ruling)| old == operation && old_ruling == ruling;
         self.commands.get(origin).is_some_and(|command| command.rulings.iter().any(same))
     }
 
@@ -81,8 +82,11 @@ impl Approvals {
         // A card for a forced push to a branch, or an upload to a host, covers the lesser thing.
         let is_covered = |finding: &Finding| {
             approved.iter().any(|shown| {
-                let is_lesser = finding.action != Action::GitPushUntracked && finding.tier <= shown.tier;
-                finding.target.is_some() && shown.target == finding.target && (shown.action == finding.action || is_lesser)
+                let is_lesser =
+                    finding.action != Action::GitPushUntracked && finding.tier <= shown.tier;
+                finding.target.is_some()
+                    && shown.target == finding.target
+                    && (shown.action == finding.action || is_lesser)
             })
         };
         let waiver = if ruling.findings.iter().all(is_covered) {

@@ -16,32 +16,58 @@ const GRANT_LIFE_MS: u64 = 8 * 3600 * 1000;
 const PETITION_LIMIT: usize = 20;
 const TITLE_WIDTH: usize = 120;
 
-pub fn judged(space: &Space, run: RunId, call: CallId, judgement: Judgement, context: &Context) -> Vec<Event> {
+pub fn judged(
+    space: &Space,
+    run: RunId,
+    call: CallId,
+    judgement: Judgement,
+    context: &Context,
+) -> Vec<Event> {
     let Judgement { operation, diff, ruling } = judgement;
     let ruling = unless_unattended(space, ruling);
     let effect = match (&ruling.refusal, ruling.verdict) {
         (Some(reason), _) => finished(run, call.clone(), ToolStatus::Denied, reason.clone()),
-        (None, ModeVerdict::Run) => Event::ToolStarted { run, call: call.clone(), operation: operation.clone() },
+        (None, ModeVerdict::Run) => {
+            Event::ToolStarted { run, call: call.clone(), operation: operation.clone() }
+        }
         (None, _) => raise(space, (run, call.clone()), operation.clone(), diff, &ruling, context),
     };
     vec![Event::Judged { run, call, operation, ruling }, effect]
 }
 
 /// The ruling on a petition once all that the user has said is counted.
-pub fn final_ruling(space: &Space, origin: &Origin, operation: &Operation, ruling: Ruling) -> Ruling {
+pub fn final_ruling(
+    space: &Space,
+    origin: &Origin,
+    operation: &Operation,
+    ruling: Ruling,
+) -> Ruling {
     let ruling = unless_unattended(space, space.approvals.waive(origin, operation, ruling));
-    let is_new = !space.approvals.is_waiting(origin, operation) && space.approvals.answer(origin, operation).is_none();
-    if ruling.verdict == ModeVerdict::Ask && is_new && space.approvals.petitions.len() >= PETITION_LIMIT {
+    let is_new = !space.approvals.is_waiting(origin, operation)
+        && space.approvals.answer(origin, operation).is_none();
+    if ruling.verdict == ModeVerdict::Ask
+        && is_new
+        && space.approvals.petitions.len() >= PETITION_LIMIT
+    {
         return refuse(ruling, "Too many connections are waiting for the user's approval.");
     }
     ruling
 }
 
 /// `ruling` is a [`final_ruling`].
-pub fn petitioned(space: &Space, origin: Origin, operation: Operation, ruling: Ruling, context: &Context) -> Vec<Event> {
+pub fn petitioned(
+    space: &Space,
+    origin: Origin,
+    operation: Operation,
+    ruling: Ruling,
+    context: &Context,
+) -> Vec<Event> {
     let approvals = &space.approvals;
     let is_known = match ruling.verdict {
-        ModeVerdict::Ask => approvals.is_waiting(&origin, &operation) || approvals.answer(&origin, &operation).is_some(),
+        ModeVerdict::Ask => {
+            approvals.is_waiting(&origin, &operation)
+                || approvals.answer(&origin, &operation).is_some()
+        }
         ModeVerdict::Run | ModeVerdict::Deny => approvals.has_logged(&origin, &operation, &ruling),
     };
     if is_known {
@@ -49,14 +75,20 @@ pub fn petitioned(space: &Space, origin: Origin, operation: Operation, ruling: R
     }
     let card = (ruling.verdict == ModeVerdict::Ask)
         .then(|| raise(space, origin.clone(), operation.clone(), None, &ruling, context));
-    [Event::Judged { run: origin.0, call: origin.1, operation, ruling }].into_iter().chain(card).collect()
+    [Event::Judged { run: origin.0, call: origin.1, operation, ruling }]
+        .into_iter()
+        .chain(card)
+        .collect()
 }
 
 fn unless_unattended(space: &Space, ruling: Ruling) -> Ruling {
     if ruling.verdict != ModeVerdict::Ask || !space.unattended {
         return ruling;
     }
-    let reason = format!("Denied: this needs approval, and nobody is here to give it. {}", reason(&ruling.findings));
+    let reason = format!(
+        "Denied: this needs approval, and nobody is here to give it. {}",
+        reason(&ruling.findings)
+    );
     refuse(ruling, &reason)
 }
 
@@ -73,14 +105,20 @@ fn raise(
     context: &Context,
 ) -> Event {
     let covers = scopes(&ruling.findings).map(|scopes| {
-        let word = |scope: &reins_policy::Grant| format!("{}: {}", describe_action(scope.action).title, scope.target);
+        let word = |scope: &reins_policy::Grant| {
+            format!("{}: {}", describe_action(scope.action).title, scope.target)
+        };
         format!("{}, in this space", scopes.iter().map(word).collect::<Vec<_>>().join("; "))
     });
     let mut options = vec!["Deny", "Approve"];
     if covers.is_some() {
         options.push("Approve for 8 hours");
         if ruling.findings.iter().all(|finding| finding.action == Action::NetworkHost) {
-            options.push(if space.worktrees.is_empty() { "Always allow" } else { "Always allow for this repo" });
+            options.push(if space.worktrees.is_empty() {
+                "Always allow"
+            } else {
+                "Always allow for this repo"
+            });
         }
     }
     let agent = space.runs.get(&run).map(|run| &run.agent).or(space.agents.first());
@@ -120,7 +158,8 @@ fn scopes(findings: &[Finding]) -> Option<Vec<reins_policy::Grant>> {
 }
 
 fn reason(findings: &[Finding]) -> String {
-    let sentences: Vec<String> = findings.iter().map(|finding| format!("{}.", finding.reason)).collect();
+    let sentences: Vec<String> =
+        findings.iter().map(|finding| format!("{}.", finding.reason)).collect();
     sentences.join(" ")
 }
 
@@ -130,7 +169,8 @@ fn command_of(space: &Space, run: RunId, id: &CallId) -> Option<String> {
         Item::Step { results, .. } => results.as_slice(),
         _ => &[],
     });
-    let call: &ToolCall = current.or_else(|| past.map(|(call, _)| call).find(|call| call.id == *id))?;
+    let call: &ToolCall =
+        current.or_else(|| past.map(|(call, _)| call).find(|call| call.id == *id))?;
     let arguments: serde_json::Value = serde_json::from_str(&call.arguments).ok()?;
     arguments["command"].as_str().map(str::to_owned)
 }
@@ -145,7 +185,10 @@ pub fn describe(operation: &Operation) -> String {
         Operation::Jobs => "Manage background jobs".to_owned(),
         Operation::Connect { host, port, .. } => format!("Connect to {host}:{port}"),
         Operation::Push { remote, refs } => {
-            let names: Vec<&str> = refs.iter().map(|it| it.name.strip_prefix("refs/heads/").unwrap_or(&it.name)).collect();
+            let names: Vec<&str> = refs
+                .iter()
+                .map(|it| it.name.strip_prefix("refs/heads/").unwrap_or(&it.name))
+                .collect();
             format!("Push {} to {remote}", names.join(", "))
         }
     }
@@ -153,7 +196,8 @@ pub fn describe(operation: &Operation) -> String {
 
 fn title(operation: &Operation) -> String {
     let whole = describe(operation);
-    let shown: String = whole.chars().take_while(|letter| *letter != '\n').take(TITLE_WIDTH).collect();
+    let shown: String =
+        whole.chars().take_while(|letter| *letter != '\n').take(TITLE_WIDTH).collect();
     if shown.len() < whole.len() { format!("{shown} …") } else { shown }
 }
 
@@ -176,25 +220,30 @@ pub fn answered(
     };
     if number > card.options.len() {
         let hint = format!("It takes: {}.", card.options.join(", "));
-        return Err(ErrorKind::Invalid.error("This card does not offer that answer, and still waits.", hint));
+        return Err(ErrorKind::Invalid
+            .error("This card does not offer that answer, and still waits.", hint));
     }
     let Subject::Approval { operation, findings, .. } = &card.subject;
     let mut events = vec![Event::CardAnswered { card: id, answer: answer.clone(), client }];
     if answer == Answer::Approve8h {
-        events.extend(scopes(findings).into_iter().flatten().zip(1..).map(|(scope, number)| Event::Granted {
-            grant: Grant {
-                id: format!("{}-{number}", card.id),
-                space: space.id.clone(),
-                action: scope.action,
-                target: scope.target,
-                expires_at: context.now + GRANT_LIFE_MS,
-            },
+        events.extend(scopes(findings).into_iter().flatten().zip(1..).map(|(scope, number)| {
+            Event::Granted {
+                grant: Grant {
+                    id: format!("{}-{number}", card.id),
+                    space: space.id.clone(),
+                    action: scope.action,
+                    target: scope.target,
+                    expires_at: context.now + GRANT_LIFE_MS,
+                },
+            }
         }));
     }
     let (run, call, operation) = (card.run, card.call.clone(), operation.clone());
     events.extend(match (answer, is_petition(&operation)) {
         (Answer::Deny { .. }, true) => None,
-        (Answer::Deny { note }, false) => Some(finished(run, call, ToolStatus::Denied, denial(note.as_deref()))),
+        (Answer::Deny { note }, false) => {
+            Some(finished(run, call, ToolStatus::Denied, denial(note.as_deref())))
+        }
         (_, true) => abandoned.then_some(Event::RetryAllowed { operation }),
         (_, false) => Some(Event::ToolStarted { run, call, operation }),
     });

@@ -18,10 +18,15 @@ pub enum Input {
         card: CardId,
         answer: Answer,
         client: Client,
-/// The card is a petition's, and its command no longer waits.
-abandoned: bool, },
-/// A running command connects or pushes.
-Petition { origin: Origin, operation: Operation, ruling: Ruling },
+        /// The card is a petition's, and its command no longer waits.
+        abandoned: bool,
+    },
+    /// A running command connects or pushes.
+    Petition {
+        origin: Origin,
+        operation: Operation,
+        ruling: Ruling,
+    },
     /// The space was read from the store, so nothing that its log says is running still is.
     Loaded,
     /// Only the context may have changed.
@@ -89,13 +94,20 @@ pub fn decide(space: &Space, input: Input, context: &Context) -> Result<Vec<Even
         Input::Command(Command::Stop) => stop(space),
         Input::Command(Command::Resume) => vec![resume(space)?],
         Input::Command(Command::SetModel { model }) => vec![Event::ModelChanged { model }],
-        Input::Command(Command::SetMode { mode, accepted }) => mode::set_mode(space, mode, accepted, context)?,
+        Input::Command(Command::SetMode { mode, accepted }) => {
+            mode::set_mode(space, mode, accepted, context)?
+        }
         Input::Command(Command::RevokeGrant { grant }) => vec![revoke(space, grant)?],
         Input::Answer { card, answer, client, abandoned } => {
             cards::answered(space, card, (answer, client), abandoned, context)?
         }
-        Input::Petition { origin, operation, ruling } => cards::petitioned(space, origin, operation, ruling, context),
-        Input::Loaded => mode::after_restart(space).into_iter().chain(space.live_runs().flat_map(recover)).collect(),
+        Input::Petition { origin, operation, ruling } => {
+            cards::petitioned(space, origin, operation, ruling, context)
+        }
+        Input::Loaded => mode::after_restart(space)
+            .into_iter()
+            .chain(space.live_runs().flat_map(recover))
+            .collect(),
         Input::Nudge => Vec::new(),
         Input::Copied { repo, method } => vec![Event::WorktreeCopied { repo, method }],
         Input::SetUp { repo } => vec![Event::WorktreeSetUp { repo }],
@@ -108,8 +120,12 @@ pub fn decide(space: &Space, input: Input, context: &Context) -> Result<Vec<Even
         Input::Replied { run, reply: Err(problem) } => {
             vec![Event::RunEnded { run, outcome: Outcome::Failed, problem: Some(problem) }]
         }
-        Input::Judged { run, call, judgement: Ok(judgement) } => cards::judged(space, run, call, judgement, context),
-        Input::Judged { run, call, judgement: Err(text) } => vec![finished(run, call, ToolStatus::Error, text)],
+        Input::Judged { run, call, judgement: Ok(judgement) } => {
+            cards::judged(space, run, call, judgement, context)
+        }
+        Input::Judged { run, call, judgement: Err(text) } => {
+            vec![finished(run, call, ToolStatus::Error, text)]
+        }
         Input::Executed { run, call, result } => vec![Event::ToolFinished { run, call, result }],
         Input::Published { run, repos } => vec![Event::ChangesPublished { run, repos }],
     })

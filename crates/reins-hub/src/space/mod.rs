@@ -35,9 +35,9 @@ use crate::Error;
 pub struct Context {
     pub now: Timestamp,
     pub default_model: Option<ModelId>,
- pub modes: Vec<ModeOffer>,
- /// When the app's last window closed; `None` while one is open.
- pub unwatched_since: Option<Timestamp>,
+    pub modes: Vec<ModeOffer>,
+    /// When the app's last window closed; `None` while one is open.
+    pub unwatched_since: Option<Timestamp>,
 }
 
 impl Space {

@@ -8,7 +8,12 @@ use crate::{Error, ErrorKind};
 /// Unrestricted ends after this long with no window open and no run live.
 const UNWATCHED_LIMIT_MS: u64 = 10 * 60 * 1000;
 
-pub fn check_mode(offers: &[ModeOffer], mode: Mode, accepted: bool, has_message: bool) -> Result<(), Error> {
+pub fn check_mode(
+    offers: &[ModeOffer],
+    mode: Mode,
+    accepted: bool,
+    has_message: bool,
+) -> Result<(), Error> {
     let offer = offers.iter().find(|offer| offer.mode == mode);
     if let Some(reason) = offer.and_then(|offer| offer.forbidden.as_ref()) {
         let message = format!("The mode `{mode}` is not allowed: {reason}");
@@ -24,7 +29,12 @@ pub fn check_mode(offers: &[ModeOffer], mode: Mode, accepted: bool, has_message:
     }
 }
 
-pub fn set_mode(space: &Space, mode: Mode, accepted: bool, context: &Context) -> Result<Vec<Event>, Error> {
+pub fn set_mode(
+    space: &Space,
+    mode: Mode,
+    accepted: bool,
+    context: &Context,
+) -> Result<Vec<Event>, Error> {
     if mode == space.mode {
         return Ok(Vec::new());
     }
@@ -33,11 +43,13 @@ pub fn set_mode(space: &Space, mode: Mode, accepted: bool, context: &Context) ->
 }
 
 pub fn after_restart(space: &Space) -> Option<Event> {
-    (space.mode == Mode::Unrestricted).then(|| back_to_auto("Unrestricted ends when the server stops."))
+    (space.mode == Mode::Unrestricted)
+        .then(|| back_to_auto("Unrestricted ends when the server stops."))
 }
 
 pub fn lapse(space: &Space, context: &Context) -> Option<Event> {
-    let offer = context.modes.iter().find(|offer| offer.mode == space.mode && space.mode != Mode::Auto);
+    let offer =
+        context.modes.iter().find(|offer| offer.mode == space.mode && space.mode != Mode::Auto);
     if let Some(reason) = offer.and_then(|offer| offer.forbidden.as_ref()) {
         return Some(back_to_auto(reason));
     }
@@ -45,7 +57,9 @@ pub fn lapse(space: &Space, context: &Context) -> Option<Event> {
     let has_lapsed = space.mode == Mode::Unrestricted
         && space.live_runs().next().is_none()
         && context.now >= quiet_since + UNWATCHED_LIMIT_MS;
-    has_lapsed.then(|| back_to_auto("Unrestricted ends after ten minutes with no window open and no run."))
+    has_lapsed.then(|| {
+        back_to_auto("Unrestricted ends after ten minutes with no window open and no run.")
+    })
 }
 
 fn back_to_auto(cause: &str) -> Event {

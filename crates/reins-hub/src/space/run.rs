@@ -49,8 +49,8 @@ pub enum Phase {
 pub struct Call {
     pub call: ToolCall,
     pub stage: Stage,
- /// Set once it has been judged.
- pub clearance: Option<Clearance>,
+    /// Set once it has been judged.
+    pub clearance: Option<Clearance>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use reins_policy::Clearance;
 use reins_protocol::{
-    Answer, Block, CallId, Card, CardId, Channel, Client, Entry, Event, Finish, MessageId, Mode, ModelId,
-    Operation, Outcome, Piece, Problem, Reply, RepoId, RunId, SpaceId, Timestamp, ToolCall,
-    ToolResult, Usage, Worktree,
+    Answer, Block, CallId, Card, CardId, Channel, Client, Entry, Event, Finish, MessageId, Mode,
+    ModelId, Operation, Outcome, Piece, Problem, Reply, RepoId, RunId, SpaceId, Timestamp,
+    ToolCall, ToolResult, Usage, Worktree,
 };
 
 use super::approvals::{Approvals, is_petition, operation_of};
@@ -43,9 +43,9 @@ pub struct Space {
     /// The worktree in which each agent last wrote or ran a command.
     active: BTreeMap<String, PathBuf>,
     pub mode: Mode,
- pub approvals: Approvals,
- /// What the model is told before its next step.
- notes: Vec<String>,
+    pub approvals: Approvals,
+    /// What the model is told before its next step.
+    notes: Vec<String>,
     /// A run that has ended, but whose changes are not on the user's branch yet.
     pub unpublished: Option<RunId>,
     pub usage: Usage,
@@ -99,7 +99,9 @@ impl Space {
             history: Vec::new(),
             seen: BTreeMap::new(),
             active: BTreeMap::new(),
-            mode: Mode::Auto, approvals: Approvals::default(), notes: Vec::new(),
+            mode: Mode::Auto,
+            approvals: Approvals::default(),
+            notes: Vec::new(),
             unpublished: None,
             usage: Usage::default(),
             created_at: 0,
@@ -139,7 +141,7 @@ impl Space {
 
     pub fn cards(&self) -> impl Iterator<Item = &Card> {
         let of_calls = self.runs.values().flat_map(Run::calls).filter_map(Call::card);
- of_calls.chain(&self.approvals.petitions)
+        of_calls.chain(&self.approvals.petitions)
     }
 
     pub fn apply(&mut self, entry: &Entry) {
@@ -184,7 +186,8 @@ impl Space {
                 self.history.extend(self.notes.drain(..).map(Item::Note).map(Arc::new));
                 self.update(*run, |run| {
                     let (model, since) = (model.clone(), entry.seq);
-                    (run.step, run.phase) = (*step, Phase::Asking { model, since, text: String::new() });
+                    (run.step, run.phase) =
+                        (*step, Phase::Asking { model, since, text: String::new() });
                 });
             }
             Event::Streamed { run, piece } => self.streamed(*run, piece),

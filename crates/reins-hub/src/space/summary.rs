@@ -13,7 +13,9 @@ impl Space {
             id: self.id.clone(),
             name: self.name.clone(),
             branch: self.branch(),
-            status, mode: self.mode, problem,
+            status,
+            mode: self.mode,
+            problem,
             worktrees: self.worktrees.clone(),
             paths: self.paths(),
             model: self.model.clone(),
@@ -27,9 +29,9 @@ impl Space {
     fn status(&self) -> (Status, Option<Problem>) {
         match (&self.provision, self.last_run().map(|run| &run.phase)) {
             _ if self.cards().next().is_some() => (Status::Waiting, None),
-(Provision::Underway { .. }, _) => (Status::Provisioning, None),
+            (Provision::Underway { .. }, _) => (Status::Provisioning, None),
             (Provision::Failed(problem), _) => (Status::ProvisionFailed, Some(problem.clone())),
-            
+
             _ if !self.next().is_empty() => (Status::Working, None),
             (_, Some(Phase::Paused(problem))) => (Status::Paused, Some(problem.clone())),
             _ if !self.held.is_empty() => {

@@ -32,7 +32,9 @@ pub fn derive(connection: &Connection, space: &SpaceId, entry: &Entry) -> Result
         },
         Event::CardAnswered { card, .. } | Event::CardWithdrawn { card } => {
             let query = "SELECT body FROM cards WHERE id = ?1";
-            let Some(card) = json_rows::<Card>(connection, query, [&card.0])?.pop() else { return Ok(()) };
+            let Some(card) = json_rows::<Card>(connection, query, [&card.0])?.pop() else {
+                return Ok(());
+            };
             let Subject::Approval { operation, findings, .. } = card.subject;
             let (outcome, by) = match &entry.event {
                 Event::CardAnswered { answer, client, .. } => {
@@ -46,7 +48,14 @@ pub fn derive(connection: &Connection, space: &SpaceId, entry: &Entry) -> Result
                 }
                 _ => (AuditOutcome::Withdrawn, "a stop".to_owned()),
             };
-            AuditRecord { outcome, what: describe(&operation), findings, by, card: Some(card.id), ..plain }
+            AuditRecord {
+                outcome,
+                what: describe(&operation),
+                findings,
+                by,
+                card: Some(card.id),
+                ..plain
+            }
         }
         Event::ModeChanged { mode, cause } => AuditRecord {
             what: format!("Set the mode to {mode}"),
@@ -55,7 +64,9 @@ pub fn derive(connection: &Connection, space: &SpaceId, entry: &Entry) -> Result
         },
         Event::GrantRevoked { grant } => {
             let query = "SELECT body FROM grants WHERE id = ?1";
-            let Some(grant) = json_rows::<Grant>(connection, query, [grant])?.pop() else { return Ok(()) };
+            let Some(grant) = json_rows::<Grant>(connection, query, [grant])?.pop() else {
+                return Ok(());
+            };
             AuditRecord { what: format!("Revoke {} for {}", grant.action, grant.target), ..plain }
         }
         _ => return Ok(()),
@@ -67,7 +78,11 @@ pub fn setting(connection: &Connection, at: Timestamp, what: &str) -> Result<(),
     insert(connection, change(at, what.to_owned()))
 }
 
-pub fn page(connection: &Connection, space: Option<&SpaceId>, before: Option<u64>) -> Result<Vec<AuditRecord>, Error> {
+pub fn page(
+    connection: &Connection,
+    space: Option<&SpaceId>,
+    before: Option<u64>,
+) -> Result<Vec<AuditRecord>, Error> {
     let before = before.and_then(|id| i64::try_from(id).ok()).unwrap_or(i64::MAX);
     let filter = if space.is_some() { "space = ?1" } else { "?1 IS NULL" };
     let query = format!(

@@ -33,7 +33,7 @@ pub fn append(
         |sql, values: &[&dyn rusqlite::ToSql]| connection.prepare_cached(sql)?.execute(values);
     let space = &summary.id.0;
     for entry @ Entry { seq, at, event } in entries {
- audit::derive(connection, &summary.id, entry)?;
+        audit::derive(connection, &summary.id, entry)?;
         let body = serde_json::to_string(event)?;
         let row = params![space, seq.cast_signed(), at.cast_signed(), EVENT_VERSION, body];
         run("INSERT INTO events VALUES (?1, ?2, ?3, ?4, ?5)", row)?;
@@ -46,7 +46,11 @@ pub fn append(
                 run("DELETE FROM cards WHERE id = ?1", params![card.0])?;
             }
             Event::Granted { grant } => {
-                let row = params![grant.id, grant.expires_at.cast_signed(), serde_json::to_string(grant)?];
+                let row = params![
+                    grant.id,
+                    grant.expires_at.cast_signed(),
+                    serde_json::to_string(grant)?
+                ];
                 run("INSERT INTO grants VALUES (?1, ?2, ?3)", row)?;
             }
             Event::GrantRevoked { grant } => {
