@@ -9,12 +9,12 @@ use crate::world::*;
 
 #[test]
 fn a_denied_command_does_not_run_and_the_agent_gets_the_note() {
-    let world = World::new(vec![bash("touch made\u{202e}"), Step::text("Understood.")]);
+    let world = World::new(vec![carded("touch made\u{202e}"), Step::text("Understood.")]);
     let space = world.space("go");
     let card = world.card(&space);
     assert_eq!((text(&card["space"]), text(&card["kind"])), (&*space, "approval"));
-    assert_eq!(card["options"], json!(["Deny", "Approve"]));
-    assert!(world.reins(&["inbox"]).ok().contains("│ touch made⟨U+202E⟩"));
+    assert_eq!(card["options"], json!(["Deny", "Approve", "Approve for 8 hours"]));
+    assert!(world.reins(&["inbox"]).ok().contains("; touch made⟨U+202E⟩"));
 
     let id = text(&card["id"]);
     world.reins(&["answer", id, "1", "--text", "not today"]).ok();
@@ -27,7 +27,7 @@ fn a_denied_command_does_not_run_and_the_agent_gets_the_note() {
 
 #[test]
 fn of_many_answers_at_once_one_wins_and_the_command_runs_once() {
-    let world = World::new(vec![bash("echo ran >> count"), Step::text("Done.")]);
+    let world = World::new(vec![carded("echo ran >> count"), Step::text("Done.")]);
     let space = world.space("go");
     let card = world.card(&space);
     let answers: Vec<_> =
@@ -52,25 +52,26 @@ fn a_link_out_of_the_worktree_is_judged_by_its_target() {
 }
 
 #[test]
-fn every_file_tool_asks_outside_the_worktree() {
+fn outside_the_worktree_writing_asks_and_reading_does_not() {
     let world = World::new(Vec::new());
-    let (folder, file) = (world.root.join("elsewhere"), world.root.join("elsewhere/new.txt"));
-    write(&folder.join("old.txt"), "OLD\n");
-    let calls = [
-        ("write", json!({"path": file, "content": "one\n"})),
-        ("edit", json!({"path": file, "old_string": "one", "new_string": "two"})),
-        ("read", json!({"path": "~/../elsewhere/old.txt"})),
-        ("grep", json!({"pattern": "OLD", "path": folder})),
-        ("glob", json!({"pattern": folder.join("*.txt")})),
-    ];
-    calls
-        .iter()
-        .for_each(|(name, arguments)| world.model.push(Step::call(*name, arguments.clone())));
-    world.model.push(Step::text("Done."));
-    let space = world.space("go");
-    assert!(text(&world.card(&space)["diff"]).contains("+one"));
-    assert!(!file.exists());
-    calls.iter().for_each(|_| world.approve(&space));
+    let file = world.root.join("home/notes/new.txt");
+    write(&world.root.join("home/notes/old.txt"), "OLD\n");
+    let space = world.reins(&["new", "task"]).ok();
+    world.tell(
+        &space,
+        vec![
+            Step::call("write", json!({"path": file, "content": "one\n"})),
+            Step::call("edit", json!({"path": file, "old_string": "one", "new_string": "two"})),
+            Step::call("read", json!({"path": "~/notes/old.txt"}))
+                .and_call("grep", json!({"pattern": "OLD", "path": "~/notes"}))
+                .and_call("glob", json!({"pattern": "~/notes/*.txt"})),
+        ],
+    );
+    let card = world.card(&space);
+    assert!(text(&card["diff"]).contains("+one") && !file.exists());
+    assert_eq!(actions(&card), ["files.write_outside"]);
+    world.approve(&space);
+    world.approve(&space);
     world.wait(&space).ok();
     assert_eq!(read(&file), "two\n");
     assert!(
@@ -98,7 +99,7 @@ fn the_checkout_and_the_token_are_closed_to_file_tools() {
 
 #[test]
 fn an_unattended_run_is_denied_and_goes_on() {
-    let world = World::new(vec![bash("touch made"), Step::text("I could not.")]);
+    let world = World::new(vec![carded("touch made"), Step::text("I could not.")]);
     assert!(world.reins(&["run", "go", "--unattended"]).ok().contains("nobody is here"));
     assert!(!world.worktree("go").join("made").exists());
 }
@@ -107,7 +108,7 @@ fn an_unattended_run_is_denied_and_goes_on() {
 fn a_write_over_the_users_later_change_fails() {
     let world = World::new(vec![
         Step::call("read", json!({"path": "sum.sh"})),
-        bash("true").and_call("write", json!({"path": "sum.sh", "content": "agent\n"})),
+        carded("true").and_call("write", json!({"path": "sum.sh", "content": "agent\n"})),
         Step::text("It changed."),
     ]);
     let space = world.space("go");
@@ -132,19 +133,14 @@ fn a_command_past_the_limit_or_a_call_that_is_not_json_raises_no_card() {
 }
 
 #[test]
-fn an_approved_search_or_command_does_not_show_reins_own_data() {
-    let world = World::new(Vec::new());
-    write(&world.root.join("reins/private.txt"), "NEEDLE-INSIDE\n");
-    write(&world.root.join("public.txt"), "NEEDLE-OUTSIDE\n");
-    let search = json!({"pattern": "NEEDLE", "path": world.root});
-    let command = json!({"command": format!("cat '{}/reins/token'", world.root.display())});
-    world.model.push(Step::call("grep", search).and_call("bash", command));
-    world.model.push(Step::text("Done."));
-    let space = world.space("go");
-    world.approve(&space);
-    world.approve(&space);
-    world.wait(&space).ok();
-    let request = world.last_request();
-    assert!(request.contains("NEEDLE-OUTSIDE") && !request.contains("NEEDLE-INSIDE"));
-    assert!(!request.contains(&read(&world.root.join("reins/token"))));
+fn a_search_from_above_does_not_enter_reins_own_data() {
+    let mut world = World::new(Vec::new());
+    let data = world.root.join("home/data");
+    world.set("REINS_HOME", data.join("reins").to_str().unwrap());
+    write(&data.join("reins/private.txt"), "NEEDLE-INSIDE\n");
+    write(&data.join("public.txt"), "NEEDLE-OUTSIDE\n");
+    let space = world.reins(&["new", "task"]).ok();
+    world.tell(&space, vec![Step::call("grep", json!({"pattern": "NEEDLE", "path": data}))]);
+    let found = world.outcome(&space);
+    assert!(found.contains("NEEDLE-OUTSIDE") && !found.contains("NEEDLE-INSIDE"), "{found}");
 }

@@ -25,11 +25,7 @@ fn run_changes_and_tests_a_worktree_and_says_how_to_apply_it() {
     let world = World::new(fix());
     write(&world.repo.join("notes.txt"), "mine\n");
     let before = snapshot(&world.repo);
-    let run = world.start(&["run", "Fix the sum"]);
-    eventually("the space exists", || !world.lines(&["ls"]).is_empty());
-    eventually("the card waits", || !world.lines(&["inbox"]).is_empty());
-    world.approve("Fix the sum");
-    let out = finish(run).ok();
+    let out = world.reins(&["run", "Fix the sum"]).ok();
 
     for part in [
         "The sum looks wrong.",
@@ -77,7 +73,6 @@ fn every_provider_does_the_job_with_a_prefix_that_only_grows() {
         let config = format!("[providers.lab]\napi = \"responses\"\nbase_url = \"{url}\"\n");
         write(&world.root.join("reins/config.toml"), &config);
         let space = world.space("Fix the sum");
-        world.approve(&space);
         world.wait(&space).ok();
 
         let requests = world.model.requests();
@@ -158,7 +153,7 @@ fn a_call_from_a_cut_stream_never_runs_and_the_retry_shows() {
 
 #[test]
 fn a_message_sent_during_a_command_enters_the_next_step() {
-    let world = World::new(vec![bash("true"), Step::text("Noted.")]);
+    let world = World::new(vec![carded("true"), Step::text("Noted.")]);
     let space = world.space("go");
     world.card(&space);
     world.reins_with_input(&["send", &space, "-"], b"use tabs\n").ok();

@@ -3,8 +3,12 @@
 mod api;
 mod bad_input;
 mod cards;
+mod check;
+mod guard;
 mod job;
+mod keychain;
 mod restart;
+mod sandbox;
 mod spaces;
 mod stop;
 mod world;

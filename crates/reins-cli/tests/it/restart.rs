@@ -6,7 +6,7 @@ use crate::world::*;
 
 #[test]
 fn a_waiting_card_is_the_same_card() {
-    let world = World::new(vec![bash("echo ran >> count"), Step::text("Done.")]);
+    let world = World::new(vec![carded("echo ran >> count"), Step::text("Done.")]);
     let server = world.serve();
     let space = world.space("go");
     let card = world.card(&space);
@@ -19,15 +19,15 @@ fn a_waiting_card_is_the_same_card() {
 
 #[test]
 fn a_command_that_was_cut_off_dies_with_the_server_and_never_runs_again() {
-    let command = "echo ran >> count; echo $$ > pid; exec sleep 300";
-    let world = World::new(vec![bash(command), Step::text("I will check.")]);
+    let sleeper = Sleeper::new();
+    let command = format!("echo ran >> count; {sleeper}");
+    let world = World::new(vec![bash(&command), Step::text("I will check.")]);
     let server = world.serve();
     let space = world.space("go");
-    world.approve(&space);
     let worktree = world.worktree(&space);
-    let pid = pid_in(&worktree.join("pid"));
+    sleeper.until_started();
     drop(server);
-    eventually("the command ends", || !is_alive(pid));
+    eventually("the command ends", || !sleeper.is_alive());
     world.wait(&space).ok();
     assert!(world.last_request().contains("outcome is unknown"));
     assert_eq!(read(&worktree.join("count")), "ran\n");
@@ -49,13 +49,13 @@ fn a_cut_reply_is_asked_for_again_and_a_follower_sees_each_event_once() {
 
 #[test]
 fn shutdown_ends_processes_but_not_runs() {
-    let world = World::new(vec![bash("echo $$ > pid; exec sleep 300"), Step::text("Back.")]);
+    let sleeper = Sleeper::new();
+    let world = World::new(vec![bash(&sleeper.to_string()), Step::text("Back.")]);
     let mut server = world.serve();
     let space = world.space("go");
-    world.approve(&space);
-    let pid = pid_in(&world.worktree(&space).join("pid"));
+    sleeper.until_started();
     world.reins(&["shutdown"]).ok();
-    assert!(!is_alive(pid));
+    assert!(!sleeper.is_alive());
     assert!(server.child.wait().unwrap().success());
     world.wait(&space).ok();
     assert_eq!(world.events(&space, "run_ended")[0]["outcome"], "done");

@@ -35,11 +35,12 @@ fn ten_spaces_at_once_with_awkward_names_get_a_branch_and_folder_each() {
 #[test]
 fn a_message_is_held_while_the_worktree_is_made_and_kept_if_that_fails() {
     let world = World::new(vec![Step::text("Ready.")]);
-    let gate = world.root.join("gate");
-    let setup = format!("until [ -e '{0}' ]; do sleep 0.05; done; grep pass '{0}'", gate.display());
+    let setup = "until [ -s gate ]; do sleep 0.05; done; grep pass gate";
     configure(&world, json!({ "setup": setup }));
     let space = world.space("held words");
     assert_eq!(world.lines(&["ls"])[0]["status"], "provisioning");
+    eventually("the files are copied", || !world.events(&space, "worktree_copied").is_empty());
+    let gate = world.worktree(&space).join("gate");
     write(&gate, "fail\n");
     world.wait(&space).fails_with(&["setup command", "reins resume"]);
     assert!(world.model.requests().is_empty());

@@ -7,19 +7,17 @@ use crate::world::*;
 
 #[test]
 fn stop_leaves_no_process_and_the_next_request_pairs_every_call() {
+    let sleepers = [Sleeper::new(), Sleeper::new()];
     let world = World::new(vec![
-        bash("sleep 300 & echo $! > job"),
-        bash("echo BEFORE; sh -c 'echo $$ > child; exec sleep 300'").and_call("bash", "{}".into()),
+        bash(&format!("{} &", sleepers[0])),
+        bash(&format!("echo BEFORE; sh -c '{}'", sleepers[1])).and_call("bash", "{}".into()),
         Step::text("Back again."),
     ]);
     let space = world.space("go");
-    world.approve(&space);
-    world.approve(&space);
-    let pids = ["job", "child"].map(|name| pid_in(&world.worktree(&space).join(name)));
+    sleepers.iter().for_each(Sleeper::until_started);
     eventually("the output is stored", || !world.events(&space, "streamed").is_empty());
-    assert!(pids.into_iter().all(is_alive));
     world.reins(&["stop", &space]).ok();
-    assert!(!pids.into_iter().any(is_alive));
+    assert!(!sleepers.iter().any(Sleeper::is_alive));
     world.wait(&space).ok();
     assert_eq!(world.lines(&["ls"])[0]["status"], "stopped");
 
@@ -31,14 +29,13 @@ fn stop_leaves_no_process_and_the_next_request_pairs_every_call() {
 
 #[test]
 fn a_background_job_outlives_its_run_until_the_space_is_stopped() {
-    let world = World::new(vec![bash("sleep 300 & echo $! > job"), Step::text("It runs.")]);
+    let job = Sleeper::new();
+    let world = World::new(vec![bash(&format!("{job} &")), Step::text("It runs.")]);
     let space = world.space("go");
-    world.approve(&space);
     world.wait(&space).ok();
-    let job = pid_in(&world.worktree(&space).join("job"));
-    assert!(is_alive(job));
+    job.until_started();
     world.reins(&["stop", &space]).ok();
-    assert!(!is_alive(job));
+    assert!(!job.is_alive());
 }
 
 #[test]
@@ -68,7 +65,7 @@ fn stop_works_during_a_retry_wait() {
 
 #[test]
 fn ctrl_c_stops_the_run_and_withdraws_its_card() {
-    let world = World::new(vec![bash("true")]);
+    let world = World::new(vec![carded("true")]);
     let run = world.start(&["run", "go"]);
     eventually("the card waits", || !world.lines(&["inbox"]).is_empty());
     kill_process(Pid::from_child(&run), Signal::INT).unwrap();

@@ -5,6 +5,7 @@ use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use reins_scripted::{Scripted, Step};
@@ -61,6 +62,11 @@ pub fn bash(command: &str) -> Step {
     Step::call("bash", json!({ "command": command }))
 }
 
+/// Runs in the sandbox, but only after a card: it starts with a harmless `git.discard`.
+pub fn carded(command: &str) -> Step {
+    bash(&format!("git clean -fq no-such-file; {command}"))
+}
+
 impl World {
     pub fn new(steps: Vec<Step>) -> Self {
         let folder = tempfile::tempdir().expect("a temp folder");
@@ -72,6 +78,7 @@ impl World {
             ("HOME", root.join("home").display().to_string()),
             ("REINS_HOME", root.join("reins").display().to_string()),
             ("GIT_CONFIG_NOSYSTEM", "1".to_owned()),
+            ("REINS_KEYCHAIN", "off".to_owned()),
             ("REINS_MODEL", "anthropic/scripted".to_owned()),
             ("ANTHROPIC_BASE_URL", model.url()),
             ("ANTHROPIC_API_KEY", KEY.to_owned()),
@@ -168,7 +175,37 @@ impl World {
 
     #[track_caller]
     pub fn approve(&self, space: &str) {
-        self.reins(&["answer", text(&self.card(space)["id"]), "approve"]).ok();
+        self.answer(space, "approve");
+    }
+
+    #[track_caller]
+    pub fn answer(&self, space: &str, choice: &str) -> Value {
+        let card = self.card(space);
+        self.reins(&["answer", text(&card["id"]), choice]).ok();
+        card
+    }
+
+    /// Has the agent make these calls, one a step, and then finish.
+    pub fn tell(&self, space: &str, steps: Vec<Step>) {
+        steps.into_iter().chain([Step::text("Done.")]).for_each(|step| self.model.push(step));
+        self.reins(&["send", space, "go"]).ok();
+    }
+
+    /// What the last tool call gave, once the run is done with no further card.
+    #[track_caller]
+    pub fn outcome(&self, space: &str) -> String {
+        let waited = self.wait(space);
+        assert_eq!(waited.code, 0, "{}{}", waited.err, self.reins(&["inbox"]).out);
+        let last = self.events(space, "tool_finished").pop().expect("a call");
+        text(&last["result"]["text"]).to_owned()
+    }
+
+    #[track_caller]
+    pub fn change_safeguards(&self, change: impl FnOnce(&mut Value)) -> (u16, Value) {
+        self.reins(&["ls"]).ok();
+        let mut safeguards = self.api("GET", "/api/safety", Value::Null).1["safeguards"].take();
+        change(&mut safeguards);
+        self.api("PUT", "/api/safety", safeguards)
     }
 
     pub fn worktree(&self, space: &str) -> PathBuf {
@@ -237,16 +274,29 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
-/// The process whose id a command wrote to `file`, once it has.
-pub fn pid_in(file: &Path) -> rustix::process::Pid {
-    eventually("the pid is written", || {
-        fs::read_to_string(file).is_ok_and(|pid| pid.ends_with('\n'))
-    });
-    rustix::process::Pid::from_raw(read(file).trim().parse().expect("a number")).expect("a pid")
+/// A `sleep` that can be found by its argument, whatever its id is inside the sandbox.
+pub struct Sleeper(String);
+
+impl Sleeper {
+    pub fn new() -> Self {
+        static COUNT: AtomicU32 = AtomicU32::new(0);
+        Self(format!("sleep 300.{}0{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed)))
+    }
+
+    pub fn is_alive(&self) -> bool {
+        let found = Command::new("pgrep").args(["-xf", &self.0]).output().expect("pgrep runs");
+        found.status.success()
+    }
+
+    pub fn until_started(&self) {
+        eventually("the sleep starts", || self.is_alive());
+    }
 }
 
-pub fn is_alive(pid: rustix::process::Pid) -> bool {
-    rustix::process::test_kill_process(pid).is_ok()
+impl std::fmt::Display for Sleeper {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
 }
 
 #[track_caller]
@@ -276,4 +326,8 @@ pub fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
         }
     }
     files
+}
+
+pub fn actions(card: &Value) -> Vec<&str> {
+    card["findings"].as_array().expect("findings").iter().map(|it| text(&it["action"])).collect()
 }

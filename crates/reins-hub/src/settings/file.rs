@@ -1,4 +1,5 @@
-//! `config.toml`, which users may edit, and `keys.toml`, which holds the keys saved in Settings.
+//! `config.toml`, which users may edit, and `keys.toml`, which holds the keys saved in Settings
+//! unless the keychain does.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -10,6 +11,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml_edit::{DocumentMut, Item, Table};
 
+use super::keychain;
 use crate::Home;
 
 /// The text of both files; a missing file is empty.
@@ -56,7 +58,9 @@ impl Files {
             );
         }
         for (name, key) in parse::<BTreeMap<String, String>>(&self.keys, &home.keys())? {
-            providers.entry(name).or_default().api_key = Some(key);
+            let key =
+                if key == keychain::MARKER { keychain::fetch(home, &name) } else { Some(key) };
+            providers.entry(name).or_default().api_key = key;
         }
         Ok((config, providers))
     }

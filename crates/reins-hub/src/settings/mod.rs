@@ -1,6 +1,7 @@
 //! Which providers there are and which model is the default, from the config and the environment.
 
 mod file;
+mod keychain;
 
 use std::collections::BTreeMap;
 use std::sync::{PoisonError, RwLock};
@@ -78,7 +79,18 @@ impl Settings {
         trial.models.test(&model).await?;
         let _changing = self.changing.lock().await;
         let kept = default.filter(|model| !model.0.starts_with(&prefix));
-        self.save(self.files_with(&request)?, kept.unwrap_or(model))
+        let mut files = self.files_with(&request)?;
+        let name = request.name.trim();
+        let uses_keychain = self.env.get("REINS_KEYCHAIN").is_none_or(|value| value != "off");
+        if let Some(key) = given(&request.api_key).filter(|_| uses_keychain) {
+            let (home, provider, key) = (self.home.clone(), name.to_owned(), key.to_owned());
+            let stored =
+                tokio::task::spawn_blocking(move || keychain::store(&home, &provider, &key));
+            if stored.await.unwrap_or(false) {
+                file::set(&mut files.keys, &[], name, keychain::MARKER)?;
+            }
+        }
+        self.save(files, kept.unwrap_or(model))
     }
 
     pub(crate) async fn set_default_model(&self, model: ModelId) -> Result<(), Problem> {
