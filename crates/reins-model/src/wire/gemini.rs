@@ -116,7 +116,6 @@ impl Decoder for Chunks {
         }
         draft.finish = match candidate["finishReason"].text() {
             "" | "FINISH_REASON_UNSPECIFIED" => draft.finish,
-            "STOP" => Some(Finish::Complete),
             "MAX_TOKENS" | "CONTINUATION" => Some(Finish::Length),
             reason @ ("MALFORMED_FUNCTION_CALL"
             | "MALFORMED_RESPONSE"
@@ -126,8 +125,17 @@ impl Decoder for Chunks {
             | "OTHER") => {
                 return Err(Failure::new(ErrorKind::Cut, format!("it ended with `{reason}`")));
             }
-            // The many other reasons each name a filter.
-            _ => Some(Finish::Refused),
+            "SAFETY"
+            | "RECITATION"
+            | "LANGUAGE"
+            | "BLOCKLIST"
+            | "PROHIBITED_CONTENT"
+            | "SPII"
+            | "ESCALATION"
+            | "PUP_LIMITED_DISABLED"
+            | "MODEL_ARMOR" => Some(Finish::Refused),
+            // `STOP`, or a word that a compatible server has for it.
+            _ => Some(Finish::Complete),
         };
         Ok(())
     }

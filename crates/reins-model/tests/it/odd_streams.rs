@@ -34,7 +34,8 @@ async fn calls_are_assembled_however_their_fragments_are_labelled() {
     let ids = [["a", "b"], ["a", "a"], ["", ""]];
     let arguments = [[r#"{"x":"#, r#"{"y":1}}"#], [r#"{"x":"#, "2}"]];
     // Each shape is the fragments of one call: whether each is labelled, and its arguments.
-    let shapes: [fn([&str; 2]) -> Vec<(bool, String)>; 4] = [
+    type Shape = fn([&str; 2]) -> Vec<(bool, String)>;
+    let shapes: [Shape; 4] = [
         |parts| vec![(true, parts.concat())],
         |[head, tail]| vec![(true, String::new()), (false, head.into()), (false, tail.into())],
         |[head, tail]| vec![(true, String::new()), (true, head.into()), (true, tail.into())],
@@ -206,6 +207,13 @@ async fn responses_items_may_lack_ids_and_indexes() {
             "{events:?}"
         );
     }
+}
+
+#[tokio::test]
+async fn calls_run_beside_a_finish_reason_that_gemini_does_not_have() {
+    let content = json!({"parts": [{"functionCall": {"name": "bash"}}]});
+    let chunk = json!({"candidates": [{"content": content, "finishReason": "FUNCTION_CALL"}]});
+    assert_eq!(outline(&read(Api::Gemini, stream(&[chunk])).await), ["bash {}"]);
 }
 
 #[tokio::test]

@@ -45,7 +45,10 @@ impl Format for Messages {
     }
 
     fn stream(&self, step: &Step, request: &Received, serial: usize) -> Frames {
-        let start = |index, block| json!({"type": "content_block_start", "index": index, "content_block": block});
+        let start = |index, block| {
+            json!({"type": "content_block_start", "index": index,
+                "content_block": block})
+        };
         let delta =
             |index, delta| json!({"type": "content_block_delta", "index": index, "delta": delta});
         let stop = |index| json!({"type": "content_block_stop", "index": index});
