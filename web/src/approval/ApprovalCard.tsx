@@ -82,9 +82,11 @@ export function ApprovalCard({ card, onLate, children }: Props) {
         {children}
       </div>
       <Subject card={card} />
-      <p className="text-xs text-soft">
-        <span className="inline-block w-9 text-faint">Why</span>
-        <Sentence text={card.reason} />
+      <p className="flex text-xs text-soft">
+        <span className="w-9 shrink-0 text-faint">Why</span>
+        <span>
+          <Sentence text={card.reason} />
+        </span>
       </p>
       {!isLate(answering.error) && <ErrorNote error={answering.error} />}
       <div className="flex flex-wrap gap-2">
