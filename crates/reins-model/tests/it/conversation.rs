@@ -78,7 +78,7 @@ async fn call_ids_are_unique_across_a_conversation() {
 #[tokio::test]
 async fn each_request_starts_with_the_one_before() {
     fn unmarked(value: &Value) -> String {
-        value.to_string().replace(r#""cache_control":{"type":"ephemeral"},"#, "")
+        value.to_string().replace(r#","cache_control":{"type":"ephemeral"}"#, "")
     }
     for model in APIS.map(model).into_iter().chain([id("openrouter/anthropic/claude")]) {
         let rig =
