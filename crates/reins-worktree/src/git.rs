@@ -99,7 +99,7 @@ impl Git {
         let mut command = Command::new(program.as_deref().unwrap_or(Path::new("git")));
         command.env_clear().envs(self.env.iter()).arg("-C").arg(folder);
         command.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
-        Call { command, name: None, input: Vec::new() }
+        Call { command, name: None, input: Vec::new(), patience: HANG_GUARD }
     }
 
     /// A command that reads no config but that of `git_dir`. Even the user's own filters are left
@@ -126,6 +126,7 @@ pub(crate) struct Call {
     command: Command,
     name: Option<String>,
     input: Vec<u8>,
+    patience: Duration,
 }
 
 impl Call {
@@ -149,6 +150,16 @@ impl Call {
 
     pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
         Self { input: input.into(), ..self }
+    }
+
+    /// Gives up sooner than usual.
+    pub fn within(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    /// For a caller that runs it by itself.
+    pub fn into_command(self) -> Command {
+        self.command
     }
 
     /// What it printed, or a problem that quotes git if it failed.
@@ -209,12 +220,12 @@ impl Call {
         let (stdin, stdout, stderr) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (finished, watch) = mpsc::channel::<()>();
-        let input = &self.input;
+        let (input, patience) = (&self.input, self.patience);
         let (stdout, stderr, hung) = thread::scope(|scope| {
             // Git may stop reading early; its exit status then tells why.
             scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
             let guard = scope.spawn(move || {
-                watch.recv_timeout(HANG_GUARD) == Err(mpsc::RecvTimeoutError::Timeout)
+                watch.recv_timeout(patience) == Err(mpsc::RecvTimeoutError::Timeout)
                     && kill_process_group(group, Signal::KILL).is_ok()
             });
             let stderr = scope.spawn(|| read_all(stderr));
@@ -225,8 +236,8 @@ impl Call {
         });
         let status = child.wait().map_err(failed)?;
         if hung {
-            let (name, minutes) = (self.name.as_deref().unwrap_or(""), HANG_GUARD.as_secs() / 60);
-            return Err(Problem::new(format!("`git {name}` did not end in {minutes} minutes.")));
+            let (name, seconds) = (self.name.as_deref().unwrap_or(""), patience.as_secs());
+            return Err(Problem::new(format!("`git {name}` did not end in {seconds} seconds.")));
         }
         Ok(Output { status, stdout: stdout.map_err(failed)?, stderr })
     }

@@ -13,7 +13,7 @@ use crate::git::Call;
 use crate::links::points_back;
 
 /// Dependencies and build output: slow to make again, and free to clone.
-const WARM_FOLDERS: &[&str] = &[
+pub(crate) const WARM_FOLDERS: &[&str] = &[
     ".angular",
     ".build",
     ".gradle",

@@ -15,16 +15,23 @@
 //!
 //! A submodule, or a repo nested in the checkout, is a site of its own inside the outer one.
 //!
-//! Every function blocks, and may be called from many threads at once.
+//! [`view`] says what a sandbox needs for git to work inside it. Remotes are reached through
+//! [`serve_gateway`], and [`sweep`] keeps an agent's config and hooks from git outside.
+//!
+//! Every function but [`serve_gateway`] blocks, and may be called from many threads at once.
 
+mod address;
 mod agent_repository;
 mod branch;
 mod checkout;
+mod config;
 mod copy;
 mod facts;
 mod files;
+mod folder;
 mod gateway;
 mod git;
+mod harmless;
 mod ignored;
 mod index;
 mod lfs;
@@ -33,12 +40,15 @@ mod mirror;
 mod progress;
 mod provision;
 mod publish;
+mod restorable;
+mod routes;
 mod settings;
 mod shadow;
 mod site;
 mod slug;
 mod snapshot;
 mod source;
+mod split;
 mod sweep;
 mod tree;
 mod unfold;
@@ -46,13 +56,14 @@ mod view;
 
 pub use checkout::{Checkout, check_ref, env_files, inspect, taken_slugs};
 pub use copy::copy_on_write_works;
-pub use facts::{can_restore, current_branch, has_tag};
+pub use facts::{current_branch, has_tag};
 pub use gateway::{Judge, serve_gateway};
 pub use git::Git;
 pub use progress::Progress;
 pub use provision::provision;
 pub use publish::publish;
+pub use restorable::can_restore;
 pub use site::Site;
 pub use slug::slug;
-pub use sweep::sweep;
+pub use sweep::{sweep, sweep_everywhere};
 pub use view::{Bind, View, view};

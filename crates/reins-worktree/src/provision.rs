@@ -74,6 +74,7 @@ struct Job<'a> {
 
 /// What copying a repo's own files leaves for the later steps.
 struct Filled {
+    untracked_files: Vec<PathBuf>,
     untracked_repos: Vec<PathBuf>,
     copied_links: Vec<PathBuf>,
     brought: Vec<PathBuf>,
@@ -117,6 +118,8 @@ impl Job<'_> {
         shadow.save_list(List::Brought, &filled.brought)?;
         shadow.save_list(List::Nested, nested.keys())?;
         shadow.save_list(List::Sparse, &sparse.0)?;
+        let untracked = filled.untracked_files.iter().chain(&filled.untracked_repos);
+        shadow.save_list(List::Untracked, untracked)?;
         let left_out = filled.brought.into_iter().chain(nested.keys().cloned()).collect();
         record_start(&shadow, index, &nested, &sparse, &left_out)?;
         self.describe_start(&source, commit).save(&site.shadow)?;
@@ -182,7 +185,7 @@ impl Job<'_> {
                 _ => entry.stat.modified = [0; 2],
             }
         }
-        Ok(Filled { untracked_repos, copied_links, brought: extras.summary })
+        Ok(Filled { untracked_files, untracked_repos, copied_links, brought: extras.summary })
     }
 
     /// Turns the copy into a clean checkout of `commit`. The files that are the same there stay

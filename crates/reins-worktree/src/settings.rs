@@ -80,6 +80,10 @@ impl Settings {
         self.0.iter().rfind(|setting| setting.name == name).map(|setting| &setting.value[..])
     }
 
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.0.iter().map(|setting| (setting.name.as_str(), &setting.value[..]))
+    }
+
     pub fn text(&self, name: &str) -> Option<String> {
         self.value(name).map(|value| String::from_utf8_lossy(value).into_owned())
     }
@@ -149,7 +153,7 @@ impl Settings {
 }
 
 /// The same remote, as seen from another folder and with no password or token.
-fn portable_url(url: &[u8], checkout: &Path) -> Vec<u8> {
+pub(crate) fn portable_url(url: &[u8], checkout: &Path) -> Vec<u8> {
     let path = checkout.join(path_of(url));
     if !url.is_empty() && !url.starts_with(b"/") && !url.contains(&b':') && path.exists() {
         return bytes_of(&resolve(&path)).to_vec();
@@ -157,7 +161,7 @@ fn portable_url(url: &[u8], checkout: &Path) -> Vec<u8> {
     without_credentials(url)
 }
 
-fn without_credentials(url: &[u8]) -> Vec<u8> {
+pub(crate) fn without_credentials(url: &[u8]) -> Vec<u8> {
     for scheme in [&b"https://"[..], b"http://"] {
         if let Some(rest) = url.strip_prefix(scheme) {
             let authority = rest.split(|&byte| byte == b'/').next().unwrap_or_default();
@@ -169,10 +173,10 @@ fn without_credentials(url: &[u8]) -> Vec<u8> {
 }
 
 /// Written directly, since `git config` takes a process for each setting.
-struct ConfigFile(Vec<u8>);
+pub(crate) struct ConfigFile(pub Vec<u8>);
 
 impl ConfigFile {
-    fn set(&mut self, name: &str, value: &[u8]) {
+    pub fn set(&mut self, name: &str, value: &[u8]) {
         let Some((group, key)) = name.rsplit_once('.') else { return };
         match group.split_once('.') {
             None => self.0.extend(format!("[{group}").bytes()),

@@ -5,7 +5,7 @@
 //! | `start.json` | [`Start`]. It is written last, so it also marks the worktree as complete |
 //! | `start.index` | Every file as the space started, with its stat data |
 //! | `start-objects` | The content of those that the user had not committed or staged |
-//! | `brought`, `nested`, `sparse` | The [`List`]s |
+//! | `brought`, `nested`, `sparse`, `untracked` | The [`List`]s |
 //! | `last-head` | The agent's HEAD when it could last be read |
 //! | `published` | Every commit that Reins has put on the user's branch, or was about to |
 //! | `scratch` | Emptied before each use, so that a crash leaves no lock behind |
@@ -64,6 +64,8 @@ pub(crate) enum List {
     Nested,
     /// The tracked files that a sparse checkout left out.
     Sparse,
+    /// The files and repos that were in the checkout, but neither tracked nor ignored.
+    Untracked,
 }
 
 pub(crate) struct Shadow<'a> {
@@ -134,6 +136,7 @@ impl Shadow<'_> {
             List::Brought => "brought",
             List::Nested => "nested",
             List::Sparse => "sparse",
+            List::Untracked => "untracked",
         })
     }
 }
