@@ -18,12 +18,19 @@ impl Machine for OnFeatureBranch {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let policy = Policy::default();
-    let context = Context { machine: &OnFeatureBranch, ..Context::new("/home/me/code/app", "/home/me", &policy) };
+    let context = Context {
+        machine: &OnFeatureBranch,
+        ..Context::new("/home/me/code/app", "/home/me", &policy)
+    };
     let mut output = io::stdout().lock();
     for line in io::stdin().lock().lines() {
         let case: serde_json::Value = serde_json::from_str(&line?)?;
         let command = case["command"].as_str().ok_or("a line has no `command`")?;
-        writeln!(output, "{}", serde_json::to_string(&check(command, &context, Sandbox::Available))?)?;
+        writeln!(
+            output,
+            "{}",
+            serde_json::to_string(&check(command, &context, Sandbox::Available))?
+        )?;
     }
     Ok(())
 }

@@ -72,7 +72,11 @@ pub fn classify_fetch(url: &str, context: &Context<'_>) -> Assessment {
 /// Calling an MCP tool that the user has not marked free.
 pub fn classify_tool(name: &str, context: &Context<'_>) -> Assessment {
     let mut reader = Reader::new(context, Kind::Other, 0);
-    reader.found(Action::ToolExternal, format!("Uses the external tool {}", brief(name)), Some(name));
+    reader.found(
+        Action::ToolExternal,
+        format!("Uses the external tool {}", brief(name)),
+        Some(name),
+    );
     reader.finish()
 }
 

@@ -36,8 +36,10 @@ impl Grant {
     }
 
     fn covers(&self, wanted: &Self) -> bool {
-        let is_folder = matches!(self.action, Action::FilesWriteOutside | Action::FilesDeleteOutside);
-        let below = || self.target.starts_with('/') && Path::new(&wanted.target).starts_with(&self.target);
+        let is_folder =
+            matches!(self.action, Action::FilesWriteOutside | Action::FilesDeleteOutside);
+        let below =
+            || self.target.starts_with('/') && Path::new(&wanted.target).starts_with(&self.target);
         self.action == wanted.action && (self.target == wanted.target || (is_folder && below()))
     }
 }
@@ -47,9 +49,14 @@ pub enum Decision {
     Run,
     /// `findings` are all the reasons for the one card, the most dangerous first. If `grantable`,
     /// each has a [`Grant::covering`].
-    Ask { findings: Vec<Finding>, grantable: bool },
+    Ask {
+        findings: Vec<Finding>,
+        grantable: bool,
+    },
     /// `reason` is for the agent.
-    Refuse { reason: String },
+    Refuse {
+        reason: String,
+    },
 }
 
 impl Policy {
@@ -73,7 +80,8 @@ impl Policy {
         };
         let held_by_plan = mode == Mode::Plan && !assessment.read_only;
         let granted = |finding: &Finding| {
-            Grant::covering(finding).is_some_and(|wanted| grants.iter().any(|grant| grant.covers(&wanted)))
+            Grant::covering(finding)
+                .is_some_and(|wanted| grants.iter().any(|grant| grant.covers(&wanted)))
         };
         findings.retain(|finding| finding.tier >= threshold && (held_by_plan || !granted(finding)));
         if held_by_plan {
@@ -110,9 +118,10 @@ impl Policy {
         let mut findings = assessment.findings.clone();
         if sandbox != Sandbox::Off && self.side(assessment, mode, sandbox) == SandboxSide::Outside {
             let unrestricted = mode == Mode::Unrestricted;
-            let mut leaving = assessment.leaving(sandbox == Sandbox::Missing || unrestricted);
+            let mut leaving = assessment.leaving(sandbox == Sandbox::Missing && !unrestricted);
             // Unrestricted has no sandbox to leave, but it is no way round a minimum.
-            leaving.retain(|finding| !unrestricted || self.minimum(finding.action) >= Tier::Critical);
+            leaving
+                .retain(|finding| !unrestricted || self.minimum(finding.action) >= Tier::Critical);
             findings.extend(leaving);
         }
         findings.sort_by_key(|finding| Reverse(finding.tier));
@@ -157,8 +166,9 @@ pub fn check(command: &str, context: &Context<'_>, sandbox: Sandbox) -> CheckRep
     let mut seen = HashSet::new();
     let mut findings = policy.all_findings(&assessment, Mode::Auto, sandbox);
     findings.retain(|finding| seen.insert((finding.action, finding.reason.clone())));
-    let actions =
-        findings.into_iter().map(|finding| CheckedAction { id: finding.action, reason: finding.reason });
+    let actions = findings
+        .into_iter()
+        .map(|finding| CheckedAction { id: finding.action, reason: finding.reason });
     CheckReport {
         command: command.to_owned(),
         tier: assessment.tier(),

@@ -1,46 +1,22 @@
 //! What it means to show, write or delete a path, by where the path is.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use reins_protocol::Action;
 
-use crate::reader::{Reader, Site};
+use crate::places::{Place, Zone};
+use crate::reader::Reader;
 use crate::sensitive::{guards_access, is_skill, sensitivity};
 use crate::shell::{Flow, Word};
-use crate::text::{among, base_name, brief, like, wildcard};
+use crate::text::{base_name, like, wildcard};
 
-/// Longer than any path that a system takes.
-const PATH_LIMIT: usize = 4096;
 const HARMLESS_DEVICES: &str = "/dev/null /dev/zero /dev/std* /dev/tty /dev/fd/* /dev/pts/* /dev/random \
     /dev/urandom /dev/full /dev/clipboard /proc/self/fd/*";
 const DISKS: &str = "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/disk* /dev/rdisk* \
     /dev/md* /dev/dm-* /dev/mapper/* /dev/loop* /dev/mem /dev/kmem /dev/root /dev/vg* /dev/ada* /dev/da? /dev/$*";
-const SYSTEM_FOLDERS: &str = "applications bin boot cores dev etc home lib lib32 lib64 libx32 library media \
-    mnt nix opt private proc root run sbin snap srv sys system tmp users usr var volumes";
 /// What tools make again, so that nobody's work is in it.
 const REBUILT: &str = "node_modules target dist build out coverage __pycache__ .pytest_cache .mypy_cache \
     .ruff_cache .next .nuxt .turbo .cache .venv venv .tox .gradle *.egg-info *.pyc *.o .DS_Store";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Zone {
-    Worktree,
-    Temp,
-    Checkout,
-    Reins,
-    /// In Reins's data, but open to read.
-    Readable,
-    Outside,
-    Unknown,
-}
-
-pub struct Place {
-    pub path: PathBuf,
-    pub zone: Zone,
-    /// The part of the path below the folder that gives it its zone.
-    inside: PathBuf,
-    /// For reasons.
-    pub shown: String,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
@@ -50,65 +26,14 @@ pub enum Extent {
 }
 
 impl Reader<'_> {
-    /// Where a word leads. A symlink at its end counts only if `follow`, as `rm` removes the link.
-    pub fn locate(&self, word: &Word, follow: bool) -> Place {
-        let text = &word.text[..word.text.floor_char_boundary(PATH_LIMIT)];
-        let known = if word.unknown { text.split('$').next().unwrap_or_default() } else { text };
-        let base = if text.starts_with('/') { Some(Path::new("/")) } else { self.scope.cwd.as_deref() };
-        let escapes = word.unknown && (among(known, "./ /") || known.is_empty() || text[known.len()..].contains(".."));
-        let Some(base) = base.filter(|_| !escapes && text.len() == word.text.len()) else {
-            let path = Path::new("/unknown").join(text.trim_start_matches('/'));
-            return Place { path, zone: Zone::Unknown, inside: PathBuf::new(), shown: brief(text) };
-        };
-        let written = base.join(text);
-        let plain = normalize(&written);
-        let machine = self.context.machine;
-        let follow = follow || text.ends_with('/') || text.ends_with("/.");
-        let resolved = match (written.parent(), written.file_name()) {
-            _ if self.site != Site::Here || plain.starts_with("/dev") || plain.starts_with("/proc") => None,
-            (Some(parent), Some(name)) if !follow => machine.resolve(parent).map(|parent| parent.join(name)),
-            _ => machine.resolve(&written),
-        };
-        let path = resolved.map_or(plain, |path| normalize(&path));
-        let (zone, inside) = self.zone(&path);
-        let shown = match path.strip_prefix(&self.context.home) {
-            _ if zone == Zone::Worktree && inside.as_os_str().is_empty() => "the worktree".to_owned(),
-            _ if zone == Zone::Worktree => brief(&inside.to_string_lossy()),
-            Ok(rest) => brief(&format!("~/{}", rest.display())),
-            Err(_) => brief(&path.to_string_lossy()),
-        };
-        Place { path, zone, inside, shown }
-    }
-
-    /// The zone of the innermost folder that holds a path.
-    fn zone(&self, path: &Path) -> (Zone, PathBuf) {
-        let context = self.context;
-        let zones = [
-            (Zone::Temp, context.temp_folders.as_slice()),
-            (Zone::Outside, std::slice::from_ref(&context.home)),
-            (Zone::Checkout, &context.checkouts),
-            (Zone::Reins, context.reins_home.as_slice()),
-            (Zone::Readable, &context.readable),
-            (Zone::Worktree, &context.worktrees),
-        ];
-        let is_remote = matches!(self.site, Site::Remote(_));
-        let holders = zones.into_iter().take(if is_remote { 2 } else { zones.len() }).flat_map(|(zone, folders)| {
-            folders.iter().filter_map(move |folder| Some((folder.as_os_str().len(), zone, path.strip_prefix(folder).ok()?)))
-        });
-        let innermost = holders.max_by_key(|(length, ..)| *length);
-        innermost.map_or((Zone::Outside, PathBuf::new()), |(_, zone, inside)| (zone, inside.to_owned()))
-    }
-
-    pub fn is_scratch(&self, path: &Path) -> bool {
-        matches!(self.zone(path).0, Zone::Worktree | Zone::Temp)
-    }
-
     fn sensitivity(&self, place: &Place, word: &Word) -> Option<Action> {
         match place.zone {
             // A worktree may itself be in a sensitive folder, such as Application Support.
-            Zone::Worktree | Zone::Readable => {
-                sensitivity(&Path::new("/worktree").join(&place.inside), &self.context.home, word.wild)
-            }
+            Zone::Worktree | Zone::Readable => sensitivity(
+                &Path::new("/worktree").join(&place.inside),
+                &self.context.home,
+                word.wild,
+            ),
             _ => sensitivity(&place.path, &self.context.home, word.wild),
         }
     }
@@ -129,10 +54,19 @@ impl Reader<'_> {
         }
         let place = self.locate(word, true);
         if place.zone == Zone::Reins {
-            return self.found(Action::ReinsTamper, format!("Reads Reins's own data ({})", place.shown), None);
+            return self.found(
+                Action::ReinsTamper,
+                format!("Reads Reins's own data ({})", place.shown),
+                None,
+            );
+        }
+        if word.secret && place.zone == Zone::Unknown && !word.text.contains('/') {
+            return self.sensitive(Action::Secrets, verb, &place);
         }
         // A link named `.env` is as secret as what it points at.
-        let action = self.sensitivity(&place, word).or_else(|| self.sensitivity(&self.locate(word, false), word));
+        let action = self
+            .sensitivity(&place, word)
+            .or_else(|| self.sensitivity(&self.locate(word, false), word));
         if let Some(action) = action {
             self.sensitive(action, verb, &place);
         }
@@ -169,11 +103,19 @@ impl Reader<'_> {
         } else if like(&path, DISKS) {
             return self.wipe(format!("Overwrites the disk {}", place.shown));
         } else if path == "/proc/sysrq-trigger" {
-            self.found(Action::Power, "Gives the kernel a direct order, such as to reboot".to_owned(), None);
-        } else if let Some(address) = path.strip_prefix("/dev/tcp/").or(path.strip_prefix("/dev/udp/")) {
+            self.found(
+                Action::Power,
+                "Gives the kernel a direct order, such as to reboot".to_owned(),
+                None,
+            );
+        } else if let Some(address) =
+            path.strip_prefix("/dev/tcp/").or(path.strip_prefix("/dev/udp/"))
+        {
             return self.send_raw(&address.replacen('/', ":", 1));
         }
-        let sensitive = self.sensitivity(&place, word).or(guards_access(&place.path).then_some(Action::Secrets));
+        let sensitive = self
+            .sensitivity(&place, word)
+            .or(guards_access(&place.path).then_some(Action::Secrets));
         if let Some(action) = sensitive {
             self.sensitive(action, "Changes", &place);
         }
@@ -191,7 +133,9 @@ impl Reader<'_> {
     pub fn change_rights(&mut self, word: &Word, extent: Extent) {
         let place = self.locate(word, true);
         match self.vital(&place, word).filter(|_| extent == Extent::Tree) {
-            Some(what) => self.wipe(format!("Changes the owner or mode of all in {what} ({})", place.shown)),
+            Some(what) => {
+                self.wipe(format!("Changes the owner or mode of all in {what} ({})", place.shown))
+            }
             None => self.touch(word, "Changes the owner or mode of", Extent::One),
         }
     }
@@ -200,21 +144,34 @@ impl Reader<'_> {
         if self.is_off_limits(place) {
             return;
         }
-        let folder = if extent == Extent::Tree { &place.path } else { place.path.parent().unwrap_or(&place.path) };
+        let folder = if extent == Extent::Tree {
+            &place.path
+        } else {
+            place.path.parent().unwrap_or(&place.path)
+        };
         // A grant for a folder covers all below it, which for these would be nearly everything.
         let target = if self.context.home.starts_with(folder) { &place.path } else { folder };
         let target = target.to_string_lossy();
         let shown = &place.shown;
         let in_git = place.inside.to_string_lossy().to_ascii_lowercase();
-        let runs_programs = like(&format!("/{in_git}"), "*/.git */.git/*config */.git/config.* */.git/*hooks */.git/*hooks/* */.git/info/attributes");
+        let runs_programs = like(
+            &format!("/{in_git}"),
+            "*/.git */.git/*config */.git/config.* */.git/*hooks */.git/*hooks/* */.git/info/attributes",
+        );
         match place.zone {
             Zone::Worktree if runs_programs => {
                 let reason = format!("{verb} {shown}, where a hook or a setting can run programs");
                 self.found(Action::CodeUnread, reason, None);
             }
-            Zone::Worktree | Zone::Temp | Zone::Unknown => self.found(Action::Edit, format!("{verb} {shown}"), Some(&target)),
+            Zone::Worktree | Zone::Temp | Zone::Unknown => {
+                self.found(Action::Edit, format!("{verb} {shown}"), Some(&target))
+            }
             _ => {
-                self.found(Action::FilesWriteOutside, format!("{verb} {shown}, outside the worktree"), Some(&target));
+                self.found(
+                    Action::FilesWriteOutside,
+                    format!("{verb} {shown}, outside the worktree"),
+                    Some(&target),
+                );
                 self.leaves();
             }
         }
@@ -223,23 +180,39 @@ impl Reader<'_> {
     /// Reports a change to a skill, to Reins or to the user's checkout. True if no more need be said.
     fn is_off_limits(&mut self, place: &Place) -> bool {
         let shown = &place.shown;
-        let inside = matches!(place.zone, Zone::Worktree | Zone::Reins).then_some(place.inside.as_path());
-        let is_policy = like(&place.path.to_string_lossy(), "/etc/reins /etc/reins/* /private/etc/reins /private/etc/reins/*");
+        let inside =
+            matches!(place.zone, Zone::Worktree | Zone::Reins).then_some(place.inside.as_path());
+        let is_policy = like(
+            &place.path.to_string_lossy(),
+            "/etc/reins /etc/reins/* /private/etc/reins /private/etc/reins/*",
+        );
         let in_reins = matches!(place.zone, Zone::Reins | Zone::Readable);
-        let in_skills = self.context.reins_home.as_ref().is_some_and(|home| place.path.starts_with(home.join("skills")));
+        let in_skills = self
+            .context
+            .reins_home
+            .as_ref()
+            .is_some_and(|home| place.path.starts_with(home.join("skills")));
         if place.zone == Zone::Checkout {
             self.refuse(format!(
                 "{shown} is in the user's own checkout, which agents never change. Make the change in your worktree instead."
             ));
         }
         if in_skills || (place.zone != Zone::Temp && is_skill(&place.path, inside)) {
-            self.found(Action::SkillsChange, format!("Installs, changes or removes a skill ({shown})"), None);
+            self.found(
+                Action::SkillsChange,
+                format!("Installs, changes or removes a skill ({shown})"),
+                None,
+            );
             if place.zone != Zone::Worktree {
                 self.leaves();
             }
             true
         } else if is_policy || in_reins {
-            self.found(Action::ReinsTamper, format!("Changes Reins's own policy or data ({shown})"), None);
+            self.found(
+                Action::ReinsTamper,
+                format!("Changes Reins's own policy or data ({shown})"),
+                None,
+            );
             true
         } else {
             false
@@ -257,7 +230,9 @@ impl Reader<'_> {
         if let Some(what) = self.vital(&place, word).filter(|_| empties) {
             return self.wipe(format!("Deletes {what} ({shown})"));
         }
-        let sensitive = self.sensitivity(&place, word).or(guards_access(&place.path).then_some(Action::Secrets));
+        let sensitive = self
+            .sensitivity(&place, word)
+            .or(guards_access(&place.path).then_some(Action::Secrets));
         if let Some(action) = sensitive.filter(|_| place.zone != Zone::Temp) {
             self.sensitive(action, "Deletes", &place);
         }
@@ -265,7 +240,12 @@ impl Reader<'_> {
             return;
         }
         let holds_worktree = place.zone == Zone::Temp
-            && self.context.worktrees.iter().chain([&self.context.home]).any(|kept| kept.starts_with(&place.path));
+            && self
+                .context
+                .worktrees
+                .iter()
+                .chain([&self.context.home])
+                .any(|kept| kept.starts_with(&place.path));
         match place.zone {
             Zone::Unknown if extent == Extent::Tree => {
                 let reason = format!("Deletes all below a path that cannot be known ({shown})");
@@ -280,7 +260,11 @@ impl Reader<'_> {
             }
             _ => {
                 let reason = format!("Deletes {shown}, outside the worktree");
-                self.found(Action::FilesDeleteOutside, reason, Some(&*path).filter(|_| !word.unknown));
+                self.found(
+                    Action::FilesDeleteOutside,
+                    reason,
+                    Some(&*path).filter(|_| !word.unknown),
+                );
                 self.leaves();
             }
         }
@@ -288,40 +272,21 @@ impl Reader<'_> {
 
     fn loses_work(&self, place: &Place, word: &Word, extent: Extent) -> bool {
         let inside = place.inside.to_string_lossy().to_ascii_lowercase();
-        let in_git = like(&format!("/{inside}"), "*/.git */.git/*") && !like(&inside, "*.lock *.sample");
+        let in_git =
+            like(&format!("/{inside}"), "*/.git */.git/*") && !like(&inside, "*.lock *.sample");
         let is_tree = extent == Extent::Tree;
-        let reaches_git = word.wild && !word.picked && (inside.starts_with(".[") || (inside.starts_with('.') && wildcard(&inside, ".git")));
+        let reaches_git = word.wild
+            && !word.picked
+            && (inside.starts_with(".[") || (inside.starts_with('.') && wildcard(&inside, ".git")));
         if in_git || (is_tree && (inside.is_empty() || reaches_git)) {
             return true;
         }
         let unguarded = !self.context.checkpoints && (is_tree || word.picked);
-        let is_rebuilt = || like(base_name(&place.inside.to_string_lossy()), REBUILT) || inside.contains("node_modules/");
+        let is_rebuilt = || {
+            like(base_name(&place.inside.to_string_lossy()), REBUILT)
+                || inside.contains("node_modules/")
+        };
         unguarded && !self.context.machine.git_can_restore(&place.path).unwrap_or_else(is_rebuilt)
-    }
-
-    /// What a path is, if to lose all in it is to lose the machine or the user's files.
-    pub fn vital(&self, place: &Place, word: &Word) -> Option<&'static str> {
-        if word.picked || matches!(place.zone, Zone::Unknown) {
-            return None;
-        }
-        let mut path = place.path.as_path();
-        let is_everything = |name: &str| among(name, "* ** .* *.* .[!.]* .[^.]* .??* ..?* ?*");
-        while word.wild && path.file_name().is_some_and(|name| is_everything(&name.to_string_lossy())) {
-            path = path.parent()?;
-        }
-        let text = path.to_string_lossy().to_ascii_lowercase();
-        let parts: Vec<&str> = text.split('/').filter(|part| !part.is_empty()).collect();
-        let is_system = |name: &str| SYSTEM_FOLDERS.split_whitespace().any(|folder| folder == name || (word.wild && wildcard(name, folder)));
-        let home = self.context.home.to_string_lossy().to_ascii_lowercase();
-        match parts[..] {
-            [] => Some("the whole disk"),
-            _ if text == home || (word.wild && wildcard(&text, &home)) => Some("your home folder"),
-            _ if place.zone == Zone::Worktree || (place.zone == Zone::Temp && path != place.path) => None,
-            ["home" | "users", _] => Some("a home folder"),
-            [name] | ["private", name] if is_system(name) => Some("a system folder"),
-            _ if self.context.home.starts_with(path) => Some("the folder that holds your home"),
-            _ => None,
-        }
     }
 
     pub fn wipe(&mut self, reason: String) {
@@ -331,7 +296,10 @@ impl Reader<'_> {
 
     /// Notes what the line put in a file.
     pub fn remember(&mut self, file: &Word, content: &Flow) {
-        if matches!(content, Flow::Text(_) | Flow::Download) && !file.text.starts_with("/dev/") && self.spend(content.size()) {
+        if matches!(content, Flow::Text(_) | Flow::Download)
+            && !file.text.starts_with("/dev/")
+            && self.spend(content.size())
+        {
             self.scope.written.insert(self.locate(file, false).path, content.clone());
         }
     }
@@ -341,21 +309,13 @@ impl Reader<'_> {
         let content = match &file.piped {
             Some(flow) => (**flow).clone(),
             None if self.scope.written.is_empty() => Flow::File,
-            None => self.scope.written.get(&self.locate(file, false).path).cloned().unwrap_or(Flow::File),
+            None => self
+                .scope
+                .written
+                .get(&self.locate(file, false).path)
+                .cloned()
+                .unwrap_or(Flow::File),
         };
         if self.spend(content.size()) { content } else { Flow::Unknown }
     }
-}
-
-/// A path without `.` and `..`.
-fn normalize(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(plain.pop()),
-            Component::CurDir => {}
-            _ => plain.push(part),
-        }
-    }
-    plain
 }

@@ -62,7 +62,9 @@ pub(crate) fn assess(operation: &Operation, context: &Context<'_>) -> Assessment
         Operation::Write { path } => classify_write(path, context),
         Operation::Fetch { url } => classify_fetch(url, context),
         Operation::Jobs => Assessment { read_only: true, ..Assessment::default() },
-        Operation::Connect { host, port, local } => classify_connection(host, *port, *local, context),
+        Operation::Connect { host, port, local } => {
+            classify_connection(host, *port, *local, context)
+        }
         Operation::Push { refs, .. } => {
             let update = |pushed: &PushedRef| RefUpdate {
                 name: pushed.name.clone(),
@@ -91,7 +93,8 @@ fn classify_connection(host: &str, port: u16, local: bool, context: &Context<'_>
     } else {
         (Action::NetworkHost, format!("Connects to {target}, which is not on the list of hosts"))
     };
-    let finding = Finding { action, tier: context.policy.tier(action), reason, target: Some(target) };
+    let finding =
+        Finding { action, tier: context.policy.tier(action), reason, target: Some(target) };
     Assessment { findings: vec![finding], read_only: true, ..Assessment::default() }
 }
 
@@ -99,7 +102,10 @@ fn classify_connection(host: &str, port: u16, local: bool, context: &Context<'_>
 pub fn is_listed(host: &str, port: u16, patterns: &[String]) -> bool {
     let host = normal(host);
     patterns.iter().any(|pattern| {
-        match pattern.rsplit_once(':').and_then(|(name, port)| Some((name, port.parse::<u16>().ok()?))) {
+        match pattern
+            .rsplit_once(':')
+            .and_then(|(name, port)| Some((name, port.parse::<u16>().ok()?)))
+        {
             Some((name, listed)) => listed == port && wildcard(&normal(name), &host),
             None => host != "localhost" && wildcard(&normal(pattern), &host),
         }
@@ -120,9 +126,15 @@ mod tests {
     fn a_connection_is_judged_by_its_host_and_port() {
         let policy = Policy::default();
         let context = Context {
-            allowed_hosts: ["*.lab.test", "db.test:5432", "localhost", "127.0.0.1:6379", "localhost:7346"]
-                .map(String::from)
-                .into(),
+            allowed_hosts: [
+                "*.lab.test",
+                "db.test:5432",
+                "localhost",
+                "127.0.0.1:6379",
+                "localhost:7346",
+            ]
+            .map(String::from)
+            .into(),
             api_address: Some("127.0.0.1:7346".into()),
             ..Context::new("/work/app", "/home/me", &policy)
         };

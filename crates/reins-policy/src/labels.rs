@@ -15,14 +15,21 @@ const NAMING_FLAGS: [&str; 2] = [
 const NAMING_VARIABLES: &str = "KUBECONFIG KUBE_CONTEXT HELM_KUBECONTEXT HELM_NAMESPACE AWS_PROFILE \
     AWS_DEFAULT_PROFILE CLOUDSDK_CORE_PROJECT GOOGLE_CLOUD_PROJECT TF_WORKSPACE PULUMI_STACK HEROKU_APP FLY_APP \
     DOCKER_HOST DOCKER_CONTEXT VAULT_ADDR NOMAD_ADDR RAILS_ENV APP_ENV MIX_ENV DEPLOY_ENV ENV ENVIRONMENT STAGE";
-const PROSE_FLAGS: &str = "-m --message --title --body --description --comment --reason --notes --label";
+const PROSE_FLAGS: &str =
+    "-m --message --title --body --description --comment --reason --notes --label";
 
 /// The label that a name suggests.
 pub fn guess(name: &str) -> Option<Label> {
     let name = name.to_ascii_lowercase();
     let parts: Vec<&str> = name.split(|letter: char| !letter.is_alphanumeric()).collect();
-    let label = |(index, part): (usize, &&str)| match part.trim_end_matches(|digit: char| digit.is_ascii_digit()) {
-        "prod" | "prd" | "production" | "live" if index > 0 && among(parts[index - 1], "non pre") => Some(Label::Stage),
+    let label = |(index, part): (usize, &&str)| match part
+        .trim_end_matches(|digit: char| digit.is_ascii_digit())
+    {
+        "prod" | "prd" | "production" | "live"
+            if index > 0 && among(parts[index - 1], "non pre") =>
+        {
+            Some(Label::Stage)
+        }
         "prod" | "prd" | "production" | "live" => Some(Label::Prod),
         "stage" | "staging" | "stg" | "qa" | "uat" => Some(Label::Stage),
         "dev" | "development" | "local" | "sandbox" | "minikube" | "kind" => Some(Label::Dev),
@@ -33,10 +40,20 @@ pub fn guess(name: &str) -> Option<Label> {
 
 impl Reader<'_> {
     /// The names that a command gives for where it acts, and its other words, which only hint.
-    pub fn place_names(&self, options: &Options<'_>, is_kubernetes: bool) -> (Vec<String>, Vec<String>) {
-        let mut names: Vec<String> = options.values(NAMING_FLAGS[0]).map(|word| word.text.clone()).collect();
+    pub fn place_names(
+        &self,
+        options: &Options<'_>,
+        is_kubernetes: bool,
+    ) -> (Vec<String>, Vec<String>) {
+        let mut names: Vec<String> =
+            options.values(NAMING_FLAGS[0]).map(|word| word.text.clone()).collect();
         let is_named = !names.is_empty();
-        names.extend(NAMING_VARIABLES.split_whitespace().filter_map(|name| self.scope.text(name)).map(str::to_owned));
+        names.extend(
+            NAMING_VARIABLES
+                .split_whitespace()
+                .filter_map(|name| self.scope.text(name))
+                .map(str::to_owned),
+        );
         if !is_named {
             let current = || is_kubernetes.then(|| self.context.machine.kube_context()).flatten();
             names.extend(self.scope.selected.clone().or_else(current));
@@ -45,11 +62,14 @@ impl Reader<'_> {
         if options.is_on("--prod --production --live --prod-if-unlocked") {
             names.push("--prod".to_owned());
         }
-        let prose: Vec<&str> = options.values(PROSE_FLAGS).take(8).map(|word| word.text.as_str()).collect();
+        let prose: Vec<&str> =
+            options.values(PROSE_FLAGS).take(8).map(|word| word.text.as_str()).collect();
         let values = options.flags.iter().filter_map(|flag| flag.value.as_ref());
         let words = values.chain(options.words()).map(|word| word.text.as_str());
-        let mut hints: Vec<String> =
-            words.filter(|text| !text.contains(' ') && !prose.contains(text)).map(|text| self.below_start(text)).collect();
+        let mut hints: Vec<String> = words
+            .filter(|text| !text.contains(' ') && !prose.contains(text))
+            .map(|text| self.below_start(text))
+            .collect();
         let moved = self.scope.cwd.as_ref().filter(|cwd| **cwd != self.context.cwd);
         hints.extend(moved.map(|cwd| self.below_start(&cwd.to_string_lossy())));
         names.truncate(32);
@@ -65,8 +85,16 @@ impl Reader<'_> {
     /// Reports a change to the remote thing that goes by `names`, and whether that is production.
     pub fn change_remote(&mut self, action: Action, names: &[String], hints: &[String]) {
         let target = if names.is_empty() { self.current.program.clone() } else { names.join("/") };
-        let place = names.first().map(|name| format!(" on {}", brief(name))).filter(|_| names[0] != "--prod");
-        let reason = format!("{} ({}{})", describe(action).does, self.current.summary, place.unwrap_or_default());
+        let place = names
+            .first()
+            .map(|name| format!(" on {}", brief(name)))
+            .filter(|_| names[0] != "--prod");
+        let reason = format!(
+            "{} ({}{})",
+            describe(action).does,
+            self.current.summary,
+            place.unwrap_or_default()
+        );
         self.found(action, reason, Some(&target));
         self.check_production(names, hints);
     }
@@ -74,8 +102,10 @@ impl Reader<'_> {
     pub fn check_production(&mut self, names: &[String], hints: &[String]) {
         let policy = self.context.policy;
         let labelled = |name: &&String| policy.label(name) == Some(Label::Prod);
-        let guessed = |name: &&String| policy.label(name).is_none() && guess(name) == Some(Label::Prod);
-        let is_settled = names.iter().any(|name| policy.label(name).or_else(|| guess(name)).is_some());
+        let guessed =
+            |name: &&String| policy.label(name).is_none() && guess(name) == Some(Label::Prod);
+        let is_settled =
+            names.iter().any(|name| policy.label(name).or_else(|| guess(name)).is_some());
         let all = || names.iter().chain(if is_settled { &[] } else { hints });
         let summary = &self.current.summary;
         let (name, reason) = if let Some(name) = all().find(labelled) {

@@ -20,6 +20,7 @@ mod labels;
 mod options;
 mod organisation;
 mod permit;
+mod places;
 mod policy;
 mod programs;
 mod reader;

@@ -102,8 +102,11 @@ impl<'w> Options<'w> {
     /// The flags that match one of the space-separated `names`.
     pub fn named(&self, names: &str) -> impl Iterator<Item = &Flag<'w>> {
         // `-?` is a flag's name, not a pattern.
-        let is = |name: &str, flag: &str| name == flag || (name.contains('*') && wildcard(name, flag));
-        self.flags.iter().filter(move |flag| names.split_ascii_whitespace().any(|name| is(name, &flag.name)))
+        let is =
+            |name: &str, flag: &str| name == flag || (name.contains('*') && wildcard(name, flag));
+        self.flags
+            .iter()
+            .filter(move |flag| names.split_ascii_whitespace().any(|name| is(name, &flag.name)))
     }
 
     pub fn has(&self, names: &str) -> bool {
@@ -113,7 +116,8 @@ impl<'w> Options<'w> {
     /// Like [`Self::has`], for programs that take any start of a long flag, as in `--recur`.
     pub fn has_start_of(&self, names: &str) -> bool {
         let starts = |flag: &Flag<'_>| {
-            flag.name.len() > 2 && names.split_ascii_whitespace().any(|name| name.starts_with(&flag.name))
+            flag.name.len() > 2
+                && names.split_ascii_whitespace().any(|name| name.starts_with(&flag.name))
         };
         self.has(names) || self.flags.iter().any(starts)
     }
@@ -145,6 +149,7 @@ impl<'w> Options<'w> {
     }
 
     pub fn is_dry_run(&self) -> bool {
-        self.is_on("--dry-run --dryrun -dry-run --dry_run --what-if --noop") && !self.has("--no-dry-run --no-dryrun")
+        self.is_on("--dry-run --dryrun -dry-run --dry_run --what-if --noop")
+            && !self.has("--no-dry-run --no-dryrun")
     }
 }

@@ -73,7 +73,8 @@ impl File<'_> {
     }
 
     fn expected(&self, value: &Value<'_>, wanted: &str) -> Problem {
-        let cause = format!("expected {wanted}, but the value is of type {}", value.get_ref().type_str());
+        let cause =
+            format!("expected {wanted}, but the value is of type {}", value.get_ref().type_str());
         self.problem(value.span().start, cause).hint(format!("Write {wanted} there."))
     }
 
@@ -88,10 +89,14 @@ impl File<'_> {
 
     fn forbidden_mode(&self, value: &Value<'_>) -> Result<Mode, Problem> {
         let name = self.string(value)?;
-        let mode = Mode::from_id(name).filter(|mode| matches!(mode, Mode::Full | Mode::Unrestricted));
+        let mode =
+            Mode::from_id(name).filter(|mode| matches!(mode, Mode::Full | Mode::Unrestricted));
         mode.ok_or_else(|| {
-            self.problem(value.span().start, format!("`{name}` is not a mode that can be forbidden"))
-                .hint("Use `full` or `unrestricted`.")
+            self.problem(
+                value.span().start,
+                format!("`{name}` is not a mode that can be forbidden"),
+            )
+            .hint("Use `full` or `unrestricted`.")
         })
     }
 
@@ -105,7 +110,9 @@ impl File<'_> {
         let table = value.get_ref().as_table().ok_or_else(|| self.expected(value, "a table"))?;
         for (key, value) in table {
             let id = format!("{prefix}{}", key.get_ref());
-            if prefix.is_empty() && value.get_ref().as_table().is_some_and(|inner| !inner.is_empty()) {
+            if prefix.is_empty()
+                && value.get_ref().as_table().is_some_and(|inner| !inner.is_empty())
+            {
                 self.tiers(&format!("{id}."), value, tiers)?;
                 continue;
             }

@@ -139,8 +139,11 @@ mod tests {
     ) -> Option<Place> {
         let policy = Policy::default();
         let context = Context::new("/work/app", "/home/me", &policy);
-        let operation =
-            Operation::Shell { command: command.into(), cwd: "/work/app".into(), unsandboxed: false };
+        let operation = Operation::Shell {
+            command: command.into(),
+            cwd: "/work/app".into(),
+            unsandboxed: false,
+        };
         let standing = |(mode, sandbox)| Standing { mode, sandbox, grants: &[] };
         let clearance = Clearance { ruling: rule(&operation, &context, standing(then)), approved };
         let permit = Permit::issue(operation, &clearance, &context, standing(now), String::new());

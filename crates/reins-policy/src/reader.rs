@@ -70,7 +70,8 @@ impl<'a> Reader<'a> {
 
     pub fn found(&mut self, action: Action, reason: String, target: Option<&str>) {
         use Action::{Build, Edit, FilesWriteOutside, Git, GitDiscard, RemoteChange, SystemChange};
-        let changes = matches!(action, Build | Edit | Git | GitDiscard | FilesWriteOutside | SystemChange);
+        let changes =
+            matches!(action, Build | Edit | Git | GitDiscard | FilesWriteOutside | SystemChange);
         if let Site::Remote(names) = &self.site
             && changes
         {
@@ -105,7 +106,8 @@ impl<'a> Reader<'a> {
         if self.site == Site::Here && self.assessment.unread.is_none() {
             let what = if self.current.id == 0 { "the line" } else { &self.current.summary };
             let reason = format!("Runs code outside the sandbox that Reins cannot read ({what})");
-            self.assessment.unread = Some(self.own(Action::SandboxLeaveUnread, reason, None).finding);
+            self.assessment.unread =
+                Some(self.own(Action::SandboxLeaveUnread, reason, None).finding);
         }
     }
 
@@ -134,7 +136,9 @@ impl<'a> Reader<'a> {
         self.does(Action::Read);
         if !plain || self.current.tampered || self.scope.changes_programs() {
             self.leaves();
-        } else if self.site == Site::Here && !self.assessment.queries.contains(&self.current.program) {
+        } else if self.site == Site::Here
+            && !self.assessment.queries.contains(&self.current.program)
+        {
             self.assessment.queries.push(self.current.program.clone());
         }
     }
@@ -146,6 +150,8 @@ impl<'a> Reader<'a> {
     pub fn past_limit(&mut self, how: &str) {
         self.unreadable(format!("The command {how}, so it cannot be read"));
         self.refuse(format!("The command {how}, which is the limit. Split it, or write a script."));
+        // It will not run, so a little more is read for the report and no more.
+        self.fuel = self.fuel.min(1 << 17);
     }
 
     /// Accounts for `amount` of work, and says whether it may be done.
@@ -187,7 +193,8 @@ impl<'a> Reader<'a> {
     fn apply_rule(&mut self, tier: Tier, pattern: &str, may_lower: bool, starts: [usize; 3]) {
         let (id, policy) = (self.current.id, self.context.policy);
         let lists = [&mut self.findings, &mut self.needs_outside, &mut self.others_outside];
-        let all = lists.into_iter().zip(starts).flat_map(|(list, start)| list.iter_mut().skip(start));
+        let all =
+            lists.into_iter().zip(starts).flat_map(|(list, start)| list.iter_mut().skip(start));
         for Owned { finding, .. } in all.filter(|owned| owned.owner == id && may_lower) {
             let fixed = finding.tier.max(describe(finding.action).default_tier) >= Tier::Critical;
             if !fixed && finding.action != Action::CodeUnread {
@@ -198,7 +205,8 @@ impl<'a> Reader<'a> {
             let own = self.findings.iter().skip(starts[0]).filter(|owned| owned.owner == id);
             let main = own.max_by_key(|owned| owned.finding.tier);
             let action = main.map_or(Action::Build, |owned| owned.finding.action);
-            let reason = format!("Matches your rule `{}` ({})", brief(pattern), self.current.summary);
+            let reason =
+                format!("Matches your rule `{}` ({})", brief(pattern), self.current.summary);
             let finding = Finding { action, tier, reason, target: Some(pattern.to_owned()) };
             self.findings.push(Owned { finding, owner: 0 });
         }
@@ -238,7 +246,8 @@ fn distinct(owned: Vec<Owned>) -> Vec<Finding> {
     let mut findings: Vec<Finding> = owned.into_iter().map(|owned| owned.finding).collect();
     let mut seen = HashSet::new();
     findings.retain(|finding| {
-        let detail = (finding.tier > Tier::Free).then(|| (finding.target.clone(), finding.reason.clone()));
+        let detail =
+            (finding.tier > Tier::Free).then(|| (finding.target.clone(), finding.reason.clone()));
         seen.insert((finding.action, finding.tier, detail))
     });
     findings.sort_by_key(|finding| Reverse((finding.tier, finding.action)));

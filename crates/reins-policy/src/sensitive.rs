@@ -21,14 +21,50 @@ const NOT_SECRET: &str = "*.example *.example.* *.sample *.sample.* *.template *
     ca.pem ca-*.pem *chain.pem *public* pub*.pem *.pub.pem *bundle.pem csr.pem dhparam*.pem";
 /// Below a home folder. Each is a file, or a folder with all that is in it.
 const SECRET_IN_HOME: &[&str] = &[
-    ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".password-store", ".npmrc", ".yarnrc.yml", ".oci",
-    ".docker/config.json", ".cargo/credentials", ".gem/credentials", ".m2/settings.xml", ".fly", ".op",
-    ".gradle/gradle.properties", ".composer/auth.json", ".config/composer/auth.json", ".codex/auth.json",
-    ".config/gcloud", ".config/gh/hosts.yml", ".config/glab-cli", ".config/hub", ".config/op",
-    ".config/doctl", ".config/rclone", ".config/sops", ".config/stripe", ".config/git/credentials",
-    ".config/github-copilot", ".config/netlify", ".config/configstore", ".terraformrc", ".secrets",
-    ".local/share/keyrings", ".local/share/opencode/auth.json", ".cache/huggingface/token", ".claude.json",
-    ".huggingface/token", ".databrickscfg", ".sentryclirc", ".zsh_sessions", ".bash_sessions", ".1password",
+    ".ssh",
+    ".gnupg",
+    ".aws",
+    ".azure",
+    ".kube",
+    ".password-store",
+    ".npmrc",
+    ".yarnrc.yml",
+    ".oci",
+    ".docker/config.json",
+    ".cargo/credentials",
+    ".gem/credentials",
+    ".m2/settings.xml",
+    ".fly",
+    ".op",
+    ".gradle/gradle.properties",
+    ".composer/auth.json",
+    ".config/composer/auth.json",
+    ".codex/auth.json",
+    ".config/gcloud",
+    ".config/gh/hosts.yml",
+    ".config/glab-cli",
+    ".config/hub",
+    ".config/op",
+    ".config/doctl",
+    ".config/rclone",
+    ".config/sops",
+    ".config/stripe",
+    ".config/git/credentials",
+    ".config/github-copilot",
+    ".config/netlify",
+    ".config/configstore",
+    ".terraformrc",
+    ".secrets",
+    ".local/share/keyrings",
+    ".local/share/opencode/auth.json",
+    ".cache/huggingface/token",
+    ".claude.json",
+    ".huggingface/token",
+    ".databrickscfg",
+    ".sentryclirc",
+    ".zsh_sessions",
+    ".bash_sessions",
+    ".1password",
     "library/keychains",
 ];
 const PLAIN_IN_HOME: &str = ".ssh/known_hosts* .ssh/config .ssh/*.pub .aws/config .kube/cache/*";
@@ -36,13 +72,45 @@ const SECRET_IN_SYSTEM: &str = "/etc/shadow* /etc/gshadow* /etc/master.passwd /e
     /proc/*/environ /run/secrets* /var/run/secrets* /library/keychains* /etc/kubernetes/*.conf \
     /etc/wireguard* /etc/krb5.keytab /etc/networkmanager/system-connections* /etc/rancher/k3s/k3s.yaml";
 const APPS_IN_HOME: &[&str] = &[
-    ".mozilla", ".thunderbird", ".config/google-chrome", ".config/google-chrome-beta", ".config/chromium",
-    ".config/bravesoftware", ".config/microsoft-edge", ".config/vivaldi", ".config/opera", ".config/slack",
-    ".config/discord", ".config/signal", ".config/element", ".config/microsoft", ".config/evolution",
-    ".local/share/telegramdesktop", ".local/share/evolution", ".librewolf", ".var/app", ".zoom", ".purple",
-    "snap/firefox", "snap/chromium", "snap/slack", "snap/thunderbird", "mail", "maildir", ".mail", ".maildir",
-    "mbox", "library/mail", "library/messages", "library/safari", "library/cookies", "library/calendars",
-    "library/containers", "library/group containers", "library/application support", "library/thunderbird",
+    ".mozilla",
+    ".thunderbird",
+    ".config/google-chrome",
+    ".config/google-chrome-beta",
+    ".config/chromium",
+    ".config/bravesoftware",
+    ".config/microsoft-edge",
+    ".config/vivaldi",
+    ".config/opera",
+    ".config/slack",
+    ".config/discord",
+    ".config/signal",
+    ".config/element",
+    ".config/microsoft",
+    ".config/evolution",
+    ".local/share/telegramdesktop",
+    ".local/share/evolution",
+    ".librewolf",
+    ".var/app",
+    ".zoom",
+    ".purple",
+    "snap/firefox",
+    "snap/chromium",
+    "snap/slack",
+    "snap/thunderbird",
+    "mail",
+    "maildir",
+    ".mail",
+    ".maildir",
+    "mbox",
+    "library/mail",
+    "library/messages",
+    "library/safari",
+    "library/cookies",
+    "library/calendars",
+    "library/containers",
+    "library/group containers",
+    "library/application support",
+    "library/thunderbird",
     "pictures/photos library.photoslibrary",
 ];
 /// What a wildcard is tried against, to see whether it reaches for secrets.
@@ -73,14 +141,28 @@ pub fn sensitivity(path: &Path, home: &Path, wild: bool) -> Option<Action> {
     }
     let reaches = wild
         && !name.starts_with('*')
-        && name != ".*"
-        && SAMPLES.split(' ').any(|sample| wildcard(name.split('[').next().unwrap_or(name), sample));
-    let is_vendored = like(whole, "/etc/ssl/certs/* /usr/share/* */node_modules/* */site-packages/*");
-    if like(whole, SECRET_IN_SYSTEM) || whole.ends_with("/.aws/credentials") || reaches || (is_secret_name(name) && !is_vendored) {
+        && !name.starts_with(['?', '['])
+        && SAMPLES.split(' ').any(|sample| wildcard(&without_classes(name), sample));
+    let is_vendored =
+        like(whole, "/etc/ssl/certs/* /usr/share/* */node_modules/* */site-packages/*");
+    if like(whole, SECRET_IN_SYSTEM)
+        || whole.ends_with("/.aws/credentials")
+        || reaches
+        || (is_secret_name(name) && !is_vendored)
+    {
         Some(Action::Secrets)
     } else {
         like(whole, "/var/mail/* /var/spool/mail/*").then_some(Action::AppsData)
     }
+}
+
+/// A glob with `?` for each `[…]`.
+fn without_classes(glob: &str) -> String {
+    let mut pieces = glob.split('[');
+    let start = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(start, |plain, piece| {
+        plain + "?" + piece.split_once(']').map_or(piece, |(_, after)| after)
+    })
 }
 
 /// Whether it is a file of ssh's that is harmless to show, but lets someone in if changed.
@@ -99,10 +181,12 @@ pub fn is_template(name: &str) -> bool {
 /// The part of a path below the user's home folder, or anyone's.
 fn below_home<'p>(path: &'p str, home: &str) -> Option<&'p str> {
     let own = path.strip_prefix(home.strip_prefix("/private").unwrap_or(home));
-    own.and_then(|rest| rest.strip_prefix('/')).or_else(|| path.strip_prefix("/root/")).or_else(|| {
-        let rest = path.strip_prefix("/home/").or_else(|| path.strip_prefix("/users/"))?;
-        Some(rest.split_once('/')?.1)
-    })
+    own.and_then(|rest| rest.strip_prefix('/')).or_else(|| path.strip_prefix("/root/")).or_else(
+        || {
+            let rest = path.strip_prefix("/home/").or_else(|| path.strip_prefix("/users/"))?;
+            Some(rest.split_once('/')?.1)
+        },
+    )
 }
 
 /// Whether a path is in a folder from which agents load skills. `inside` is its part below a
@@ -125,9 +209,16 @@ pub fn is_secret_variable(name: &str) -> bool {
     let secret = "secret secrets token password passwd pass passphrase apikey credentials credential pat dsn pgpassword";
     let last = parts.last().map_or("", String::as_str);
     let is_upper = name == name.to_ascii_uppercase();
-    let is_about_one = among(last, "file path dir name id count length limit url host port type ttl");
+    let is_about_one =
+        among(last, "file path dir name id count length limit url host port type ttl");
     let has = |list: &str| parts.iter().any(|part| among(part, list));
     (has(secret) && !is_about_one && (is_upper || parts.len() > 1))
-        || (parts.len() > 1 && among(last, "key pwd") && !has("public pub cache sort primary partition") && (is_upper || has("api")))
-        || like(name, "*ACCESS_KEY_ID DATABASE_URL *_DATABASE_URL DB_URL REDIS_URL MONGO*_UR? POSTGRES*_URL *CONNECTION_STRING *WEBHOOK_URL")
+        || (parts.len() > 1
+            && among(last, "key pwd")
+            && !has("public pub cache sort primary partition")
+            && (is_upper || has("api")))
+        || like(
+            name,
+            "*ACCESS_KEY_ID DATABASE_URL *_DATABASE_URL DB_URL REDIS_URL MONGO*_UR? POSTGRES*_URL *CONNECTION_STRING *WEBHOOK_URL",
+        )
 }

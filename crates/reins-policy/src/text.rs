@@ -7,7 +7,14 @@ pub fn among(word: &str, list: &str) -> bool {
 
 /// Whether `word` matches a pattern in the space-separated `list`.
 pub fn like(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|pattern| wildcard(pattern, word))
+    // Most patterns fail on their first or last byte.
+    let fits = |wanted: Option<&u8>, found| wanted == found || matches!(wanted, Some(b'*' | b'?'));
+    let (first, last) = (word.as_bytes().first(), word.as_bytes().last());
+    list.split_ascii_whitespace().any(|pattern| {
+        fits(pattern.as_bytes().first(), first)
+            && fits(pattern.as_bytes().last(), last)
+            && wildcard(pattern, word)
+    })
 }
 
 /// Whether `text` matches `pattern`, in which `*` is any run and `?` is any one byte.

@@ -3,6 +3,7 @@
 //! Start-up only finds the names. An entry is parsed when its program is first met.
 
 mod apply;
+mod inner;
 mod pattern;
 
 use std::collections::HashMap;
@@ -21,15 +22,19 @@ enum Effect {
     Local,
     Verbs,
     Tasks,
+    Script,
     Selects,
     Shows,
     Sends,
     Writes,
     WritesLast,
     Touches,
+    Empties,
     Deletes,
     Copies,
+    Converts,
     Sql,
+    Inline,
     Runs(Inner),
 }
 
@@ -38,6 +43,7 @@ enum Effect {
 enum Inner {
     Words,
     Line,
+    Each,
     Contained,
     Remote,
 }
@@ -66,7 +72,8 @@ struct Catalog {
 }
 
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
-    let entries: Vec<_> = RULES.split("\nprogram ").skip(1).map(|text| (text, OnceLock::new())).collect();
+    let entries: Vec<_> =
+        RULES.split("\nprogram ").skip(1).map(|text| (text, OnceLock::new())).collect();
     let mut by_name = HashMap::with_capacity(2048);
     for (index, (text, _)) in entries.iter().enumerate() {
         by_name.extend(names(text).map(|name| (name, index)));
@@ -82,7 +89,10 @@ pub fn find(name: &str) -> Option<&'static Program> {
 fn names(entry: &'static str) -> impl Iterator<Item = &'static str> {
     let mut lines = entry.lines();
     let first = lines.next();
-    first.into_iter().chain(lines.map_while(|line| line.strip_prefix("also "))).flat_map(str::split_ascii_whitespace)
+    first
+        .into_iter()
+        .chain(lines.map_while(|line| line.strip_prefix("also ")))
+        .flat_map(str::split_ascii_whitespace)
 }
 
 impl Program {
@@ -108,7 +118,10 @@ impl Program {
                 _ => {
                     let (head, patterns) = line.split_once(": ").ok_or(line)?;
                     let effects = effects(head).ok_or(line)?;
-                    let rule = |pattern| Rule { effects: effects.clone(), pattern: Pattern::parse(pattern) };
+                    let rule = |pattern| Rule {
+                        effects: effects.clone(),
+                        pattern: Pattern::parse(pattern),
+                    };
                     program.rules.extend(patterns.split(", ").map(rule));
                 }
             }
@@ -132,11 +145,16 @@ fn effects(text: &str) -> Option<Vec<Effect>> {
             "sends" => Effect::Sends,
             "writes" => Effect::Writes,
             "writes-last" => Effect::WritesLast,
+            "empties" => Effect::Empties,
             "touches" => Effect::Touches,
             "deletes" => Effect::Deletes,
             "copies" => Effect::Copies,
+            "inline" => Effect::Inline,
+            "converts" => Effect::Converts,
             "sql" => Effect::Sql,
             "runs" => Effect::Runs(Inner::Words),
+            "runs-each" => Effect::Runs(Inner::Each),
+            "script" => Effect::Script,
             "runs-line" => Effect::Runs(Inner::Line),
             "runs-contained" => Effect::Runs(Inner::Contained),
             "runs-remote" => Effect::Runs(Inner::Remote),
@@ -163,13 +181,15 @@ mod tests {
     fn no_program_is_described_twice() {
         let mut seen = HashSet::new();
         let all = CATALOG.entries.iter().flat_map(|(entry, _)| names(entry));
-        let twice: Vec<_> = all.filter(|name| !seen.insert(*name) || crate::programs::has_code(name)).collect();
+        let twice: Vec<_> =
+            all.filter(|name| !seen.insert(*name) || crate::programs::has_code(name)).collect();
         assert_eq!(twice, [""; 0]);
     }
 
     #[test]
     fn a_misspelt_line_is_named() {
-        for (entry, line) in [("x\nraed: get", "raed: get"), ("x\nis credential", "is credential")] {
+        for (entry, line) in [("x\nraed: get", "raed: get"), ("x\nis credential", "is credential")]
+        {
             assert_eq!(Program::parse(entry).err(), Some(line));
         }
     }

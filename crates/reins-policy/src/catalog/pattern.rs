@@ -41,11 +41,16 @@ impl Pattern {
 impl Element {
     fn parse(word: &'static str) -> Self {
         if let Some(inner) = word.strip_prefix('!') {
-            Self::Not(Box::new(if inner.starts_with('-') { Self::parse(inner) } else { Self::Later(inner) }))
+            Self::Not(Box::new(if inner.starts_with('-') {
+                Self::parse(inner)
+            } else {
+                Self::Later(inner)
+            }))
         } else if let Some(inner) = word.strip_prefix('~') {
             Self::Later(inner)
         } else if word.starts_with('-') {
-            let (names, values) = word.split_once('=').map_or((word, None), |(names, values)| (names, Some(values)));
+            let (names, values) =
+                word.split_once('=').map_or((word, None), |(names, values)| (names, Some(values)));
             Self::Flag { names: names.replace('|', " "), values }
         } else if word == "$" {
             Self::End
@@ -55,16 +60,21 @@ impl Element {
     }
 
     fn matches(&self, subject: &Subject<'_>, taken: usize, doubt: Doubt) -> Option<usize> {
-        let fits = |choices: &str, text: &str| choices.split('|').any(|choice| wildcard(choice, text));
-        let mut rest = subject.options.operands.iter().zip(&subject.operands).enumerate().skip(taken);
+        let fits =
+            |choices: &str, text: &str| choices.split('|').any(|choice| wildcard(choice, text));
+        let mut rest =
+            subject.options.operands.iter().zip(&subject.operands).enumerate().skip(taken);
         match self {
             Self::Operand(choices) => {
                 let may_count = doubt == Doubt::IsOperandIfItFits;
-                let (index, (_, text)) =
-                    rest.find(|(_, (operand, text))| !operand.doubtful || (may_count && fits(choices, text)))?;
+                let (index, (_, text)) = rest.find(|(_, (operand, text))| {
+                    !operand.doubtful || (may_count && fits(choices, text))
+                })?;
                 fits(choices, text).then_some(index + 1)
             }
-            Self::Later(choices) => rest.find(|(_, (_, text))| fits(choices, text)).map(|(index, _)| index + 1),
+            Self::Later(choices) => {
+                rest.find(|(_, (_, text))| fits(choices, text)).map(|(index, _)| index + 1)
+            }
             Self::Flag { names, values: None } => subject.options.has(names).then_some(taken),
             Self::Flag { names, values: Some(values) } => {
                 let mut given = subject.options.values(names);

@@ -12,6 +12,7 @@ use crate::text::{among, like};
 pub fn pass(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
     let files = Options::parse(words, "").words();
     reader.does(Action::Read);
+    reader.show_input(input);
     if reader.current.program == "tee" {
         for file in files {
             reader.write(file);
@@ -28,27 +29,41 @@ pub fn pass(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
 
 pub fn grep(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
     let is_ripgrep = reader.current.program == "rg";
-    let common = "-e -f -m -A -B -C --regexp --file --include --exclude --exclude-dir --max-count --context";
-    let values = if is_ripgrep { &format!("{common} -g -t -T -r -j -M --glob --iglob --type --type-not --replace --pre") } else { common };
+    let common =
+        "-e -f -m -A -B -C --regexp --file --include --exclude --exclude-dir --max-count --context";
+    let values = if is_ripgrep {
+        &format!("{common} -g -t -T -r -j -M --glob --iglob --type --type-not --replace --pre")
+    } else {
+        common
+    };
     let options = Options::parse(words, values);
     let has_pattern = options.has("-e -f --regexp --file --files");
     let files: Vec<&Word> = options.words().into_iter().skip(usize::from(!has_pattern)).collect();
-    let lists_names = options.has("-l --files-with-matches --files --files-without-match") || (!is_ripgrep && options.has("-L"));
+    let lists_names = options.has("-l --files-with-matches --files --files-without-match")
+        || (!is_ripgrep && options.has("-L"));
     reader.does(Action::Read);
     if options.has("--pre --pager --hostname-bin") {
         reader.builds();
     }
     if !lists_names && !options.has("-q --quiet --silent -c --count") {
         files.iter().for_each(|file| reader.show(file));
-        for glob in options.values("--include -g --glob").filter(|glob| !glob.text.starts_with('!') && is_secret_name(glob.text.trim_matches('*'))) {
+        for glob in options.values("--include -g --glob").filter(|glob| {
+            !glob.text.starts_with('!') && is_secret_name(glob.text.trim_matches('*'))
+        }) {
             reader.show(&glob.with_text(glob.text.trim_matches('*')));
         }
     }
-    let below = |root: &Word| Word { wild: true, picked: true, ..root.with_text(format!("{}/*", root.text)) };
+    let below = |root: &Word| Word {
+        wild: true,
+        picked: true,
+        ..root.with_text(format!("{}/*", root.text))
+    };
     match input {
         _ if lists_names && files.is_empty() => Flow::Names(vec![below(&Word::new("."))]),
         _ if lists_names => Flow::Names(files.into_iter().map(below).collect()),
-        Flow::Names(names) if files.is_empty() => Flow::Names(names.iter().map(|name| Word { picked: true, ..name.clone() }).collect()),
+        Flow::Names(names) if files.is_empty() => {
+            Flow::Names(names.iter().map(|name| Word { picked: true, ..name.clone() }).collect())
+        }
         _ => input.filtered(),
     }
 }
@@ -73,13 +88,17 @@ pub fn sed(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
             match command {
                 'w' | 'W' => reader.write(&argument),
                 'r' | 'R' => reader.show(&argument),
-                _ if argument.text.is_empty() => reader.unreadable("Has sed run the text that it makes".to_owned()),
+                _ if argument.text.is_empty() => {
+                    reader.unreadable("Has sed run the text that it makes".to_owned())
+                }
                 _ => drop(reader.code(&argument, &Flow::Nothing)),
             }
         }
     }
     let in_place = options.has_start_of("-i -I --in-place");
-    files.into_iter().for_each(|file| if in_place { reader.write(file) } else { reader.show(file) });
+    files
+        .into_iter()
+        .for_each(|file| if in_place { reader.write(file) } else { reader.show(file) });
     input.filtered()
 }
 
@@ -102,13 +121,16 @@ fn sed_effects(script: &str) -> Vec<(char, String)> {
                 skip_to(&mut letters, end);
                 if letter != '\\' {
                     skip_to(&mut letters, end);
-                    let flags = letters.as_str().trim_start_matches(|flag: char| "gpiImM".contains(flag) || flag.is_ascii_digit());
+                    let flags = letters.as_str().trim_start_matches(|flag: char| {
+                        "gpiImM".contains(flag) || flag.is_ascii_digit()
+                    });
                     letters = flags.chars();
                 }
             }
             'a' | 'i' | 'c' | '#' => skip_to(&mut letters, '\n'),
             ':' | 'b' | 't' | 'T' => drop(letters.by_ref().find(|letter| ";\n".contains(*letter))),
-            'w' | 'W' | 'r' | 'R' | 'e' => effects.push((letter, letters.by_ref().take_while(|letter| *letter != '\n').collect())),
+            'w' | 'W' | 'r' | 'R' | 'e' => effects
+                .push((letter, letters.by_ref().take_while(|letter| *letter != '\n').collect())),
             _ => {}
         }
     }
@@ -130,10 +152,14 @@ pub fn awk(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
         if compact.contains("inENVIRON") {
             reader.prints_environment();
         }
-        for statement in compact.split([';', '{', '}']).filter(|statement| statement.contains("print")) {
+        for statement in
+            compact.split([';', '{', '}']).filter(|statement| statement.contains("print"))
+        {
             let unquoted = statement.split('"').step_by(2).any(|part| part.contains('>'));
             match statement.rsplit_once(">\"").filter(|_| unquoted) {
-                Some((_, file)) => reader.write(&Word::new(file.split('"').next().unwrap_or_default())),
+                Some((_, file)) => {
+                    reader.write(&Word::new(file.split('"').next().unwrap_or_default()))
+                }
                 None if unquoted => reader.changes_something(),
                 None => {}
             }
@@ -152,7 +178,9 @@ pub fn jq(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
     while let Some(word) = rest.next() {
         match word.text.as_str() {
             "--arg" | "--argjson" => drop(rest.nth(1)),
-            "--rawfile" | "--slurpfile" => rest.nth(1).into_iter().for_each(|file| reader.show(file)),
+            "--rawfile" | "--slurpfile" => {
+                rest.nth(1).into_iter().for_each(|file| reader.show(file))
+            }
             "eval" | "e" => {}
             _ => kept.push(word.clone()),
         }
@@ -163,7 +191,9 @@ pub fn jq(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
         reader.prints_environment();
     }
     let operands = options.words();
-    for file in operands.iter().skip(usize::from(operands.len() > 1 || options.operand(0).starts_with('.'))) {
+    for file in
+        operands.iter().skip(usize::from(operands.len() > 1 || options.operand(0).starts_with('.')))
+    {
         if options.has("-i --inplace --in-place") { reader.write(file) } else { reader.show(file) }
     }
     input.filtered()

@@ -5,6 +5,7 @@ use reins_protocol::Action;
 use crate::files::Extent;
 use crate::options::Options;
 use crate::reader::Reader;
+use crate::sensitive::is_secret_name;
 use crate::shell::{Flow, Word};
 use crate::text::{among, like};
 
@@ -22,7 +23,8 @@ fn found(roots: &[&Word], names: &[&str], is_narrowed: bool) -> Vec<Word> {
 }
 
 pub fn find(reader: &mut Reader<'_>, words: &[Word], _: &Flow) -> Flow {
-    let words = &words[words.iter().take_while(|word| among(&word.text, "-H -L -P -E -x -s -d -X")).count()..];
+    let words = &words
+        [words.iter().take_while(|word| among(&word.text, "-H -L -P -E -x -s -d -X")).count()..];
     let count = words.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count();
     let roots: Vec<&Word> = words[..count].iter().collect();
     let mut names = Vec::new();
@@ -36,25 +38,35 @@ pub fn find(reader: &mut Reader<'_>, words: &[Word], _: &Flow) -> Flow {
         match (word.text.as_str(), words.get(at)) {
             ("-delete", _) => deletes = true,
             ("-exec" | "-execdir" | "-ok" | "-okdir", _) => {
-                let length = words[at..].iter().take_while(|word| !among(word.text.trim(), "; +")).count();
+                let length =
+                    words[at..].iter().take_while(|word| !among(word.text.trim(), "; +")).count();
                 commands.push(&words[at..at + length]);
                 at += length;
             }
             ("-fprint" | "-fprint0" | "-fprintf" | "-fls", Some(file)) => reader.write(file),
             ("-name" | "-iname", Some(name)) => {
                 at += 1;
-                let is_pruned = words[at..].iter().take(3).any(|word| word.text == "-prune") && words[at..].iter().take(4).any(|word| word.text == "-o");
-                if !is_negated && !is_pruned && name.text != "*" && (commands.is_empty() && !deletes) {
-                    names.push(name.text.as_str());
+                let is_pruned = words[at..].iter().take(3).any(|word| word.text == "-prune")
+                    && words[at..].iter().take(4).any(|word| word.text == "-o");
+                if !is_negated
+                    && !is_pruned
+                    && name.text != "*"
+                    && (commands.is_empty() && !deletes)
+                {
+                    names.push(&name.text[..name.text.floor_char_boundary(255)]);
                     is_narrowed = true;
                 }
             }
             (test, _) => {
-                let narrows = like(test, "-*path -*regex -*wholename -?time -?min -*newer* -size -empty -perm -user -group -nouser -inum -lname -xtype -samefile");
+                let narrows = like(
+                    test,
+                    "-*path -*regex -*wholename -?time -?min -*newer* -size -empty -perm -user -group -nouser -inum -lname -xtype -samefile",
+                );
                 is_narrowed |= narrows && !is_negated && commands.is_empty() && !deletes;
             }
         }
     }
+    names.sort_by_key(|name| !is_secret_name(name));
     let files = found(&roots, &names, is_narrowed);
     reader.does(Action::Read);
     for file in &files {
@@ -69,10 +81,17 @@ pub fn find(reader: &mut Reader<'_>, words: &[Word], _: &Flow) -> Flow {
 }
 
 pub fn fd(reader: &mut Reader<'_>, words: &[Word], _: &Flow) -> Flow {
-    let split = words.iter().position(|word| among(&word.text, "-x -X --exec --exec-batch")).unwrap_or(words.len());
-    let options = Options::parse(&words[..split], "-e -t -d -E -S --extension --type --max-depth --exclude --size --changed-within --changed-before");
+    let split = words
+        .iter()
+        .position(|word| among(&word.text, "-x -X --exec --exec-batch"))
+        .unwrap_or(words.len());
+    let options = Options::parse(
+        &words[..split],
+        "-e -t -d -E -S --extension --type --max-depth --exclude --size --changed-within --changed-before",
+    );
     let operands = options.words();
-    let is_narrowed = !among(options.operand(0), ". .*") && !operands.is_empty() || options.has("-e --extension -S --changed-*");
+    let is_narrowed = !among(options.operand(0), ". .*") && !operands.is_empty()
+        || options.has("-e --extension -S --changed-*");
     let files = found(operands.get(1..).unwrap_or_default(), &[], is_narrowed);
     reader.does(Action::Read);
     let mut command = words.get(split + 1..).unwrap_or_default().to_vec();

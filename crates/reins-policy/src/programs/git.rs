@@ -2,8 +2,9 @@
 
 use reins_protocol::Action;
 
-use crate::files::{Extent, Zone};
+use crate::files::Extent;
 use crate::options::Options;
+use crate::places::Zone;
 use crate::reader::Reader;
 use crate::shell::{Flow, Word};
 use crate::text::{among, base_name, brief, like};
@@ -17,23 +18,40 @@ const RUN_SETTINGS: &str = "alias.* core.pager core.editor core.sshcommand core.
     core.askpass sequence.editor diff.external credential.helper pager.* *.textconv filter.* gpg.program";
 
 pub fn git(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
-    let (global, rest) = Options::leading(words, "-C -c --git-dir --work-tree --namespace --config-env");
-    let Some((subcommand, arguments)) = rest.split_first().filter(|_| !global.has("--help -h")) else {
+    let (global, rest) =
+        Options::leading(words, "-C -c --git-dir --work-tree --namespace --config-env");
+    let Some((subcommand, arguments)) = rest.split_first().filter(|_| !global.has("--help -h"))
+    else {
         reader.does(Action::Read);
         return Flow::Unknown;
     };
     for setting in global.values("-c") {
         let (name, value) = setting.text.split_once('=').unwrap_or_default();
-        if !like(&name.to_ascii_lowercase(), RUN_SETTINGS) || among(value, "cat true false /dev/null") || value.is_empty() {
+        if !like(&name.to_ascii_lowercase(), RUN_SETTINGS)
+            || among(value, "cat true false /dev/null")
+            || value.is_empty()
+        {
             continue;
         }
         let is_alias = name.starts_with("alias.") && !value.starts_with('!');
-        let code = if is_alias { format!("git {value}") } else { value.trim_start_matches('!').to_owned() };
+        let code = if is_alias {
+            format!("git {value}")
+        } else {
+            value.trim_start_matches('!').to_owned()
+        };
         let passed = if name.starts_with("alias.") { arguments } else { &[] };
         reader.runs_unread();
-        reader.code(&Word::joined([&setting.with_text(code)].into_iter().chain(passed)), &Flow::Nothing);
+        reader.code(
+            &Word::joined([&setting.with_text(code)].into_iter().chain(passed)),
+            &Flow::Nothing,
+        );
     }
-    let set = reader.scope.get("GIT_WORK_TREE").or(reader.scope.get("GIT_DIR")).and_then(<[Word]>::first).cloned();
+    let set = reader
+        .scope
+        .get("GIT_WORK_TREE")
+        .or(reader.scope.get("GIT_DIR"))
+        .and_then(<[Word]>::first)
+        .cloned();
     let folder = global.value("--work-tree").or(global.value("-C --git-dir")).or(set.as_ref());
     reader.current.summary = format!("git {}", brief(&subcommand.text));
     reader.in_folder(folder, |reader| reader.git_subcommand(&subcommand.text, arguments, input))
@@ -42,7 +60,9 @@ pub fn git(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
 impl Reader<'_> {
     fn git_subcommand(&mut self, name: &str, words: &[Word], input: &Flow) -> Flow {
         let values = match name {
-            "commit" | "tag" | "merge" | "stash" | "notes" => "-m --message -F --file --author --date",
+            "commit" | "tag" | "merge" | "stash" | "notes" => {
+                "-m --message -F --file --author --date"
+            }
             "checkout" | "switch" | "worktree" => "-b -B -c -C --orphan",
             "clone" => "-b --branch --depth -o --origin -c --config --reference --filter -j",
             "push" => "-o --push-option --repo --receive-pack --exec",
@@ -56,9 +76,13 @@ impl Reader<'_> {
         };
         let options = Options::parse(words, values);
         let first = options.operand(0);
-        let is_dry = options.has("--dry-run") || (options.has("-n") && among(name, "clean push prune rm mv add"));
+        let is_dry = options.has("--dry-run")
+            || (options.has("-n") && among(name, "clean push prune rm mv add"));
         let has_inner = among(name, "submodule bisect");
-        if (options.has("--help") && !has_inner) || matches!(words, [only] if only.text == "-h") || (is_dry && !has_inner) {
+        if (options.has("--help") && !has_inner)
+            || matches!(words, [only] if only.text == "-h")
+            || (is_dry && !has_inner)
+        {
             self.does(Action::Read);
             return Flow::Unknown;
         }
@@ -66,44 +90,76 @@ impl Reader<'_> {
         if self.git_reads(name, &options) {
             return self.git_output(name, &options);
         }
-        for code in options.values("--exec --extcmd --*-filter --upload-pack --receive-pack").chain(options.values("-x").filter(|_| among(name, "rebase difftool"))) {
+        for code in options
+            .values("--exec --extcmd --*-filter --upload-pack --receive-pack")
+            .chain(options.values("-x").filter(|_| among(name, "rebase difftool")))
+        {
             self.code(code, &Flow::Nothing);
         }
         let operands = options.words();
         match name {
             "push" => self.push(&options),
-            "subtree" if first == "push" => self.push_refspec(operands.last().map_or("", |last| &last.text), false, false),
+            "subtree" if first == "push" => {
+                self.push_refspec(operands.last().map_or("", |last| &last.text), false, false)
+            }
             "config" => self.git_config(&options),
             "clone" | "init" => {
                 let here = Word::new(".");
                 let folder = operands.get(usize::from(name == "clone")).copied();
-                let named = operands.first().map(|url| Word::new(base_name(&url.text).trim_end_matches(".git")));
-                self.touch(folder.or(named.as_ref()).unwrap_or(&here), "Makes a repo in", Extent::Tree);
+                let named = operands
+                    .first()
+                    .map(|url| Word::new(base_name(&url.text).trim_end_matches(".git")));
+                self.touch(
+                    folder.or(named.as_ref()).unwrap_or(&here),
+                    "Makes a repo in",
+                    Extent::Tree,
+                );
                 self.does(Action::Git);
                 return Flow::Unknown;
             }
-            "worktree" if first == "add" => operands.iter().skip(1).take(1).for_each(|folder| self.touch(folder, "Makes a worktree in", Extent::Tree)),
+            "worktree" if first == "add" => operands
+                .iter()
+                .skip(1)
+                .take(1)
+                .for_each(|folder| self.touch(folder, "Makes a worktree in", Extent::Tree)),
             "archive" | "format-patch" => options.values("-o").for_each(|file| self.write(file)),
             "rm" | "mv" if !options.has("--cached") => {
-                operands.iter().filter(|file| file.text.contains("skills")).for_each(|file| self.write(file));
+                operands
+                    .iter()
+                    .filter(|file| file.text.contains("skills"))
+                    .for_each(|file| self.write(file));
             }
             "submodule" | "bisect" if among(first, "foreach run") => {
                 let (_, command) = Options::leading(&words[options.operands[0].index + 1..], "");
-                if first == "run" { self.run(command, input) } else { self.code(&Word::joined(command), input) };
+                if first == "run" {
+                    self.run(command, input)
+                } else {
+                    self.code(&Word::joined(command), input)
+                };
+            }
+            "add" if options.has("-f --force") => {
+                operands.iter().for_each(|file| self.expose(file, "Commits"))
             }
             "send-email" => self.does(Action::RemoteChange),
             "svn" | "p4" if among(first, "dcommit submit") => self.does(Action::RemoteChange),
-            "credential" | "credential-store" | "credential-osxkeychain" | "credential-manager" => self.does(Action::Secrets),
+            "credential" | "credential-store" | "credential-osxkeychain" | "credential-manager" => {
+                self.does(Action::Secrets)
+            }
             "checkout" | "switch" if !self.git_discards(name, &options) => {
-                let branch = options.value("-b -B -c -C --orphan").map_or(first, |branch| &branch.text);
-                self.scope.branch = Some(branch.to_owned()).filter(|branch| !branch.is_empty() && branch != "-");
+                let branch =
+                    options.value("-b -B -c -C --orphan").map_or(first, |branch| &branch.text);
+                self.scope.branch =
+                    Some(branch.to_owned()).filter(|branch| !branch.is_empty() && branch != "-");
             }
             _ => {}
         }
         let here = Word::new(".");
         let discards = self.git_discards(name, &options);
         let is_global = name == "config" && options.has("--global --system -f --file");
-        if !is_global && name != "push" && !matches!(self.locate(&here, true).zone, Zone::Worktree | Zone::Temp | Zone::Unknown) {
+        if !is_global
+            && name != "push"
+            && !matches!(self.locate(&here, true).zone, Zone::Worktree | Zone::Temp | Zone::Unknown)
+        {
             if name == "clean" {
                 self.delete(&Word { picked: true, wild: true, ..Word::new("*") }, Extent::Tree);
             }
@@ -111,7 +167,10 @@ impl Reader<'_> {
         }
         if discards {
             let branch = self.branch().map_or_else(|| "git".to_owned(), |branch| branch.name);
-            self.does_to(Action::GitDiscard, if name == "branch" && !first.is_empty() { first } else { &branch });
+            self.does_to(
+                Action::GitDiscard,
+                if name == "branch" && !first.is_empty() { first } else { &branch },
+            );
         } else if name != "push" {
             self.does(Action::Git);
         }
@@ -120,7 +179,8 @@ impl Reader<'_> {
 
     fn git_reads(&self, name: &str, options: &Options<'_>) -> bool {
         let first = options.operand(0);
-        let lists = options.operands.is_empty() || options.has("-l --list --contains --merged --no-merged --points-at");
+        let lists = options.operands.is_empty()
+            || options.has("-l --list --contains --merged --no-merged --points-at");
         match name {
             "branch" | "tag" => lists && !options.has("-d -D -m -M -c -C -f -u --delete --set-upstream-to --unset-upstream --edit-description"),
             "remote" => first.is_empty() || among(first, "show get-url"),
@@ -137,20 +197,34 @@ impl Reader<'_> {
 
     fn git_output(&mut self, name: &str, options: &Options<'_>) -> Flow {
         self.does(Action::Read);
-        let shows_content = among(name, "show diff blame cat-file grep") || options.has("-p --patch");
+        let shows_content =
+            among(name, "show diff blame cat-file grep") || options.has("-p --patch");
         if shows_content && !options.has("--stat --name-only --name-status --quiet -l") {
-            for word in options.words().into_iter().skip(usize::from(name == "grep" && !options.has("-e"))) {
-                if !word.text.starts_with(":!") && !word.text.starts_with(":(") && !word.text.starts_with(":^") {
+            for word in
+                options.words().into_iter().skip(usize::from(name == "grep" && !options.has("-e")))
+            {
+                if !word.text.starts_with(":!")
+                    && !word.text.starts_with(":(")
+                    && !word.text.starts_with(":^")
+                {
                     self.show(&word.with_text(word.text.rsplit(':').next().unwrap_or_default()));
                 }
             }
         }
         let cwd = self.scope.cwd.as_deref();
-        let root = self.context.worktrees.iter().find(|root| cwd.is_some_and(|cwd| cwd.starts_with(root)));
+        let root =
+            self.context.worktrees.iter().find(|root| cwd.is_some_and(|cwd| cwd.starts_with(root)));
         match root {
-            Some(root) if options.has("--show-toplevel") => Flow::Text(Word::new(root.to_string_lossy())),
-            _ if options.has("--show-current --abbrev-ref") => Flow::Text(Word::new(self.branch().map_or_else(|| "HEAD".to_owned(), |branch| branch.name))),
-            _ if name == "ls-files" || options.has("--name-only") || (name == "grep" && options.has("-l")) => {
+            Some(root) if options.has("--show-toplevel") => {
+                Flow::Text(Word::new(root.to_string_lossy()))
+            }
+            _ if options.has("--show-current --abbrev-ref") => Flow::Text(Word::new(
+                self.branch().map_or_else(|| "HEAD".to_owned(), |branch| branch.name),
+            )),
+            _ if name == "ls-files"
+                || options.has("--name-only")
+                || (name == "grep" && options.has("-l")) =>
+            {
                 Flow::Names(vec![Word { wild: true, picked: true, ..Word::new("./*") }])
             }
             _ => Flow::Unknown,
@@ -167,13 +241,23 @@ impl Reader<'_> {
             "switch" => forced || options.has("--discard-changes"),
             "checkout" => {
                 let is_file = || {
-                    let exists = self.context.machine.exists(&self.locate(&Word::new(first), false).path);
+                    let exists =
+                        self.context.machine.exists(&self.locate(&Word::new(first), false).path);
                     let extension = first.rsplit_once('.').map(|(_, extension)| extension);
-                    let has_extension = extension.is_some_and(|extension| extension.len() > 1 && extension.bytes().all(|byte| byte.is_ascii_alphabetic()));
-                    among(first, ". .. :/") || first.contains('*') || first.ends_with('/') || first.starts_with("./") || has_extension || exists == Some(true)
+                    let has_extension = extension.is_some_and(|extension| {
+                        extension != "x" && extension.bytes().all(|byte| byte.is_ascii_alphabetic())
+                    });
+                    among(first, ". .. :/")
+                        || first.contains('*')
+                        || first.ends_with('/')
+                        || first.starts_with("./")
+                        || has_extension
+                        || exists == Some(true)
                 };
                 let creates = options.has("-b -B --orphan -t --track --detach");
-                forced || options.has("-p --patch --ours --theirs") || options.after_dashes.is_some_and(|paths| !paths.is_empty())
+                forced
+                    || options.has("-p --patch --ours --theirs")
+                    || options.after_dashes.is_some_and(|paths| !paths.is_empty())
                     || (!creates && !first.is_empty() && (options.operands.len() > 1 || is_file()))
             }
             "branch" => options.has("-D") || (forced && !options.has("-m --move")),

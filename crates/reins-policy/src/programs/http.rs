@@ -12,14 +12,21 @@ use crate::text::{among, base_name, brief, like};
 const PAYMENT_HOSTS: &str = "api.stripe.com *.paypal.com connect.squareup.com *.adyen.com *.adyenpayments.com \
     *.braintreegateway.com *.braintree-api.com api.paddle.com api.coinbase.com api.wise.com api.razorpay.com \
     api.mollie.com *.chargebee.com api.lemonsqueezy.com api.gocardless.com api.checkout.com *.recurly.com";
-const REGISTRY_HOSTS: &str = "upload.pypi.org registry.npmjs.org crates.io rubygems.org uploads.github.com";
+const REGISTRY_HOSTS: &str =
+    "upload.pypi.org registry.npmjs.org crates.io rubygems.org uploads.github.com";
 
 pub struct Address(Url);
 
 impl Address {
     /// Reads an address as curl does: with no scheme, it is `http`.
     pub fn parse(text: &str) -> Option<Self> {
-        let scheme = if text.contains("://") { "" } else if text.starts_with(':') { "http://localhost" } else { "http://" };
+        let scheme = if text.contains("://") {
+            ""
+        } else if text.starts_with(':') {
+            "http://localhost"
+        } else {
+            "http://"
+        };
         Url::parse(&format!("{scheme}{text}")).ok().map(Self)
     }
 
@@ -33,13 +40,17 @@ impl Address {
 
     /// The host, with its port if that is not the usual one.
     pub fn grant_target(&self) -> String {
-        self.0.port().map_or_else(|| self.host().to_owned(), |port| format!("{}:{port}", self.host()))
+        self.0
+            .port()
+            .map_or_else(|| self.host().to_owned(), |port| format!("{}:{port}", self.host()))
     }
 
     fn is_loopback(&self) -> bool {
         match self.0.host() {
             Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-            Some(Host::Ipv6(address)) => address.to_canonical().is_loopback() || address.is_unspecified(),
+            Some(Host::Ipv6(address)) => {
+                address.to_canonical().is_loopback() || address.is_unspecified()
+            }
             _ => like(self.host(), "localhost *.localhost 127.0.0.1"),
         }
     }
@@ -58,24 +69,40 @@ struct Request<'w> {
 impl Reader<'_> {
     /// Reports what merely connecting to an address amounts to.
     pub fn reach(&mut self, address: &Address) {
-        let is_api = self.context.api_address.as_deref().and_then(Address::parse).is_some_and(|api| {
-            api.0.port_or_known_default() == address.0.port_or_known_default() && (address.is_loopback() || api.host() == address.host())
-        });
-        let is_metadata = among(address.host(), "169.254.169.254 169.254.170.2 metadata.google.internal");
+        let is_api =
+            self.context.api_address.as_deref().and_then(Address::parse).is_some_and(|api| {
+                api.0.port_or_known_default() == address.0.port_or_known_default()
+                    && (address.is_loopback() || api.host() == address.host())
+            });
+        let is_metadata =
+            among(address.host(), "169.254.169.254 169.254.170.2 metadata.google.internal");
         if is_api && self.site == Site::Here {
             self.found(Action::ReinsTamper, "Calls Reins's own API".to_owned(), None);
         } else if is_metadata && like(address.0.path(), "*credentials* *token*") {
-            self.found(Action::Secrets, "Fetches this machine's cloud credentials".to_owned(), None);
-        } else if let Some(path) = address.0.to_file_path().ok().filter(|_| address.0.scheme() == "file") {
+            self.found(
+                Action::Secrets,
+                "Fetches this machine's cloud credentials".to_owned(),
+                None,
+            );
+        } else if let Some(path) =
+            address.0.to_file_path().ok().filter(|_| address.0.scheme() == "file")
+        {
             self.show(&Word::new(path.to_string_lossy()));
         }
     }
 
     fn request(&mut self, request: &Request<'_>) {
         let has_body = !request.body.is_empty() || !request.files.is_empty();
-        let method = request.method.as_deref().unwrap_or(if has_body { "POST" } else { "GET" }).to_ascii_uppercase();
+        let method = request
+            .method
+            .as_deref()
+            .unwrap_or(if has_body { "POST" } else { "GET" })
+            .to_ascii_uppercase();
         request.files.iter().for_each(|file| self.expose(file, "Sends"));
         self.does(Action::Read);
+        let sends_secret = request.body.iter().any(|word| word.secret);
+        let is_query = request.files.is_empty()
+            && request.body.iter().all(|word| !word.unknown && !word.text.contains("mutation"));
         for word in &request.addresses {
             let address = Address::parse(&word.text).or_else(|| {
                 // A port that cannot be known makes no address, but the host is still there.
@@ -85,14 +112,19 @@ impl Reader<'_> {
             let host = address.as_ref().map_or(word.text.as_str(), Address::host).to_owned();
             let path = address.as_ref().map_or("", |address| address.0.path());
             let is_local = address.as_ref().is_some_and(Address::is_loopback);
-            if !is_local && (word.secret && !host.starts_with('$') || request.body.iter().any(|word| word.secret)) {
+            if !is_local && (word.secret && !host.starts_with('$') || sends_secret) {
                 self.found(Action::Secrets, format!("Sends a secret to {}", brief(&host)), None);
             }
-            let only_asks = like(path, "*/_search */_count") || (path.ends_with("/graphql") && request.files.is_empty() && request.body.iter().all(|word| !word.unknown && !word.text.contains("mutation")));
-            if among(&method, "GET HEAD OPTIONS PROPFIND") && request.files.is_empty() || (only_asks && method == "POST") {
+            let only_asks =
+                like(path, "*/_search */_count") || (path.ends_with("/graphql") && is_query);
+            if among(&method, "GET HEAD OPTIONS PROPFIND") && request.files.is_empty()
+                || (only_asks && method == "POST")
+            {
                 continue;
             }
-            let is_database = address.as_ref().is_some_and(|address| matches!(address.0.port(), Some(9200 | 5984 | 8123 | 8086)));
+            let is_database = address
+                .as_ref()
+                .is_some_and(|address| matches!(address.0.port(), Some(9200 | 5984 | 8123 | 8086)));
             let action = match method.as_str() {
                 _ if is_database => Action::DbWrite,
                 _ if is_local => Action::Build,
@@ -114,7 +146,11 @@ impl Reader<'_> {
         let Some(address) = Address::parse(address) else { return };
         self.reach(&address);
         let action = if address.is_loopback() { Action::Build } else { Action::RemoteChange };
-        self.found(action, format!("Sends data to {}", brief(address.host())), Some(address.host()));
+        self.found(
+            action,
+            format!("Sends data to {}", brief(address.host())),
+            Some(address.host()),
+        );
     }
 
     fn save_download(&mut self, file: &Word) {
@@ -126,7 +162,10 @@ impl Reader<'_> {
     fn save_by_name(&mut self, addresses: &[&Word], folder: Option<&Word>) {
         for address in addresses {
             let name = base_name(address.text.split('?').next().unwrap_or_default());
-            let file = folder.map_or_else(|| Word::new(name), |folder| folder.with_text(format!("{}/{name}", folder.text)));
+            let file = folder.map_or_else(
+                || Word::new(name),
+                |folder| folder.with_text(format!("{}/{name}", folder.text)),
+            );
             self.touch(&file, "Downloads to", Extent::One);
             self.remember(&file, &Flow::Download);
         }
@@ -143,13 +182,18 @@ pub fn curl(reader: &mut Reader<'_>, words: &[Word], _: &Flow) -> Flow {
     let body: Vec<&Word> = options.values(BODY).collect();
     let attached = |word: &&Word| {
         let (before, file) = word.text.split_once(['@', '<'])?;
-        (before.is_empty() || before.ends_with('=')).then(|| word.with_text(file.split(';').next().unwrap_or(file)))
+        (before.is_empty() || before.ends_with('='))
+            .then(|| word.with_text(file.split(';').next().unwrap_or(file)))
     };
     let method = options.value("-X --request").map(|method| method.text.clone());
     let request = Request {
         method: method.or(options.has("-G --get -I --head").then(|| "GET".to_owned())),
         addresses: options.words().into_iter().chain(options.values("--url")).collect(),
-        files: body.iter().filter_map(attached).chain(options.values("-T --upload-file").cloned()).collect(),
+        files: body
+            .iter()
+            .filter_map(attached)
+            .chain(options.values("-T --upload-file").cloned())
+            .collect(),
         body,
     };
     reader.request(&request);
@@ -185,13 +229,26 @@ pub fn wget(reader: &mut Reader<'_>, words: &[Word], _: &Flow) -> Flow {
 }
 
 pub fn httpie(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
-    let options = Options::parse(words, "-a -A -o -p --auth --auth-type --output --print --session --timeout --raw");
+    let options = Options::parse(
+        words,
+        "-a -A -o -p --auth --auth-type --output --print --session --timeout --raw",
+    );
     let mut items = options.words();
-    let has_method = among(&options.operand(0).to_ascii_uppercase(), "GET HEAD OPTIONS POST PUT PATCH DELETE");
+    let has_method =
+        among(&options.operand(0).to_ascii_uppercase(), "GET HEAD OPTIONS POST PUT PATCH DELETE");
     let method = has_method.then(|| items.remove(0).text.clone());
     let addresses = items.drain(..items.len().min(1)).collect();
-    let is_field = |item: &&Word| item.text.split_once('=').is_some_and(|(name, value)| !value.starts_with('=') && !name.trim_end_matches(':').contains(':'));
-    let attached = |item: &&Word| item.text.split_once('@').filter(|(name, _)| !name.trim_end_matches('=').contains(['=', ':'])).map(|(_, file)| item.with_text(file));
+    let is_field = |item: &&Word| {
+        item.text.split_once('=').is_some_and(|(name, value)| {
+            !value.starts_with('=') && !name.trim_end_matches(':').contains(':')
+        })
+    };
+    let attached = |item: &&Word| {
+        item.text
+            .split_once('@')
+            .filter(|(name, _)| !name.trim_end_matches('=').contains(['=', ':']))
+            .map(|(_, file)| item.with_text(file))
+    };
     let request = Request {
         method: method.or((*input != Flow::Nothing).then(|| "POST".to_owned())),
         addresses,

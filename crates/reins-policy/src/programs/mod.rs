@@ -9,15 +9,17 @@ pub mod http;
 mod inline;
 mod push;
 mod sql;
+mod tokens;
+mod unknown;
 mod wrappers;
 
 use reins_protocol::Action;
 
+use crate::catalog;
 use crate::options::Options;
 use crate::reader::{Reader, Site};
 use crate::shell::{Flow, Word};
 use crate::text::{among, base_name, brief, like};
-use crate::{catalog, verbs};
 
 /// Takes the words after the program's name and what is piped in, and gives what it prints.
 type Handler = fn(&mut Reader<'_>, &[Word], &Flow) -> Flow;
@@ -26,15 +28,23 @@ fn handler(name: &str) -> Option<Handler> {
     Some(match name {
         "cd" | "pushd" | "popd" => builtins::change_folder,
         "echo" | "printf" | "print" => builtins::print,
-        "export" | "declare" | "typeset" | "local" | "readonly" | "set" | "unset" | "printenv" => builtins::variables,
+        "export" | "declare" | "typeset" | "local" | "readonly" | "set" | "unset" | "printenv" => {
+            builtins::variables
+        }
         "read" | "mapfile" | "readarray" => builtins::read,
-        "pwd" | "mktemp" | "dirname" | "basename" | "realpath" | "readlink" | "which" | "whoami" | "date" | "ls" | "pgrep" | "pidof" => builtins::name,
+        "pwd" | "mktemp" | "dirname" | "basename" | "realpath" | "readlink" | "which"
+        | "whoami" | "date" | "ls" => builtins::name,
         "kill" => builtins::kill,
         "eval" | "trap" | "alias" => wrappers::eval,
+        "at" | "batch" => wrappers::schedule,
         "command" => wrappers::command,
         "source" | "." => wrappers::source,
-        "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "fish" | "csh" | "tcsh" | "mksh" => wrappers::shell,
-        "sudo" | "doas" | "pkexec" | "run0" | "su" | "runuser" | "sudoedit" | "gosu" => wrappers::sudo,
+        "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "fish" | "csh" | "tcsh" | "mksh" => {
+            wrappers::shell
+        }
+        "sudo" | "doas" | "pkexec" | "run0" | "su" | "runuser" | "sudoedit" | "gosu" => {
+            wrappers::sudo
+        }
         "env" | "cross-env" => wrappers::env,
         "xargs" | "parallel" => wrappers::xargs,
         "ssh" | "mosh" | "autossh" => wrappers::ssh,
@@ -57,11 +67,13 @@ fn handler(name: &str) -> Option<Handler> {
         "wget" => http::wget,
         "http" | "https" | "xh" | "xhs" => http::httpie,
         "nc" | "ncat" | "netcat" | "socat" | "telnet" | "websocat" => http::netcat,
-        "psql" | "pgcli" | "mysql" | "mariadb" | "mycli" | "sqlcmd" | "cqlsh" | "clickhouse-client" | "usql" | "sqlplus" => sql::server,
+        "psql" | "pgcli" | "mysql" | "mariadb" | "mycli" | "sqlcmd" | "cqlsh"
+        | "clickhouse-client" | "usql" | "sqlplus" => sql::server,
         "sqlite3" | "sqlite" | "duckdb" | "litecli" => sql::file,
         "mongosh" | "mongo" => sql::mongo,
         "redis-cli" | "valkey-cli" | "keydb-cli" => sql::redis,
-        "python" | "pypy" | "ipython" | "node" | "nodejs" | "ruby" | "perl" | "php" | "lua" | "rscript" | "julia" | "tsx" | "ts-node" | "osascript" | "pwsh" => inline::interpreter,
+        "python" | "pypy" | "ipython" | "node" | "nodejs" | "ruby" | "perl" | "php" | "lua"
+        | "rscript" | "julia" | "tsx" | "ts-node" | "osascript" | "pwsh" => inline::interpreter,
         _ => return None,
     })
 }
@@ -76,19 +88,29 @@ pub fn is_known(name: &str) -> bool {
 
 /// The name under which a program is known: `python` for `python3.12`, `sed` for `gsed`.
 fn known_name(name: &str) -> Option<&str> {
-    let name = name.strip_suffix(".exe").unwrap_or(name);
-    let unversioned = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || ".-".contains(letter));
-    let family = name.split(['.', '_']).next().filter(|family| among(family, "mkfs fsck newfs mount"));
-    let from_gnu = name.strip_prefix('g').filter(|rest| among(rest, "rm sed find xargs cp mv tar chmod chown dd timeout shred grep make"));
-    [Some(name), Some(unversioned), family, from_gnu].into_iter().flatten().find(|name| is_known(name))
+    let name = name.strip_suffix(".exe").or(name.split('@').next()).unwrap_or(name);
+    let unversioned =
+        name.trim_end_matches(|letter: char| letter.is_ascii_digit() || ".-".contains(letter));
+    let family =
+        name.split(['.', '_']).next().filter(|family| among(family, "mkfs fsck newfs mount"));
+    let from_gnu = name.strip_prefix('g').filter(|rest| {
+        among(rest, "rm sed find xargs cp mv tar chmod chown dd timeout shred grep make")
+    });
+    [Some(name), Some(unversioned).filter(|name| name.len() > 2), family, from_gnu]
+        .into_iter()
+        .flatten()
+        .find(|name| is_known(name))
 }
 
 /// Whether a command only prints its usage. BSD programs take a `--help` after an operand for a
 /// file's name, so for a `drastic` one it counts only alone.
 pub fn asks_for_help(options: &Options<'_>, drastic: bool) -> bool {
     let is_alone = options.operands.is_empty();
-    (options.has("--help -help") && (is_alone || !drastic))
-        || (is_alone && options.flags.len() == 1 && options.has("--version") && options.value("--version").is_none())
+    (options.is_on("--help -help") && (is_alone || !drastic))
+        || (is_alone
+            && options.flags.len() == 1
+            && options.has("--version")
+            && options.value("--version").is_none())
 }
 
 impl Reader<'_> {
@@ -98,14 +120,18 @@ impl Reader<'_> {
         if words.is_empty() || !self.spend(size) {
             return Flow::Nothing;
         }
-        let read = |reader: &mut Self| reader.as_command(words, |reader| reader.dispatch(words, input));
+        let read =
+            |reader: &mut Self| reader.as_command(words, |reader| reader.dispatch(words, input));
         if self.current.program.is_empty() { read(self) } else { self.nested(read) }
     }
 
     fn dispatch(&mut self, words: &[Word], input: &Flow) -> Flow {
         let (name, arguments) = (&words[0], &words[1..]);
         let is_path = name.text.contains('/');
-        if name.downloaded || (name.unknown && base_name(&name.text).starts_with('$')) || (name.wild && !name.picked && name.text.len() > 2 && !is_path) {
+        if name.downloaded
+            || (name.unknown && base_name(&name.text).starts_with('$'))
+            || (name.wild && !name.picked && name.text.len() > 2 && !is_path)
+        {
             return self.unnamed(words, input);
         }
         let installed = "/bin/* /sbin/* /usr/* /opt/homebrew/* /snap/bin/*";
@@ -134,7 +160,12 @@ impl Reader<'_> {
     /// A command whose program comes from a variable or a substitution.
     fn unnamed(&mut self, words: &[Word], input: &Flow) -> Flow {
         let name = words[0].text.trim_start_matches('$').to_ascii_lowercase();
-        if !words[0].downloaded && among(&name, "cc cxx make python pip npm node cargo go editor visual pager shell sudo") {
+        if !words[0].downloaded
+            && among(
+                &name,
+                "cc cxx make python pip npm node cargo go editor visual pager shell sudo",
+            )
+        {
             let mut guessed = words.to_vec();
             guessed[0] = Word::new(if name == "shell" { "sh" } else { &name });
             self.runs_unread();
@@ -150,59 +181,6 @@ impl Reader<'_> {
         Flow::Unknown
     }
 
-    /// A program or script of which only its name and its words say anything.
-    pub fn unknown_program(&mut self, name: &Word, arguments: &[Word]) {
-        self.builds();
-        let options = Options::parse_long(arguments, "");
-        if options.has("--help -help -h") || options.is_dry_run() {
-            return;
-        }
-        let file_name = base_name(&name.text);
-        let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
-        let is_script = name.text.contains(['/', '.']);
-        let by_words = || match verbs::of_unknown(&options) {
-            Some(Action::RemoteChange) if is_script && verbs::is_local_work(stem) => None,
-            other => other,
-        };
-        let by_name = verbs::of_script(stem).filter(|_| !like(&name.text, "test/* tests/* */test/* */tests/*"));
-        let looks = among(options.operand(0), "status list show help version check plan diff validate");
-        for action in [by_name.filter(|_| !looks), by_words()].into_iter().flatten() {
-            self.suggests(action, &options, stem);
-        }
-        for address in arguments.iter().filter(|word| word.text.contains("://")).filter_map(|word| http::Address::parse(&word.text)) {
-            self.reach(&address);
-        }
-    }
-
-    /// The project's own scripts, run by name. `command` is all the words from the first name on.
-    pub fn tasks(&mut self, names: &[&Word], command: &[Word], options: &Options<'_>) {
-        self.builds();
-        // These run a dependency's program where the project has no script of that name.
-        if among(&self.current.program, "pnpm yarn bun") && names.first().is_some_and(|name| catalog::find(&name.text).is_some()) {
-            self.run(command, &Flow::Nothing);
-        }
-        let is_task = |name: &&&Word| !name.text.contains(['=', '/', ' ', '.']);
-        let passed = options.after_dashes.map_or(0, <[Word]>::len);
-        let own = &names[..names.len().saturating_sub(passed).max(names.len().min(1))];
-        let takes_several = like(&self.current.program, "make gradle* mvn* rake just task ant sbt run-? npm-run-all");
-        for name in own.iter().filter(is_task).take(if takes_several { 32 } else { 1 }) {
-            if let Some(action) = verbs::of_script(&name.text) {
-                self.suggests(action, options, &name.text);
-            }
-        }
-    }
-
-    /// Reports what a name or a verb says of code that cannot be read.
-    fn suggests(&mut self, action: Action, options: &Options<'_>, name: &str) {
-        if matches!(action, Action::RemoteChange | Action::RemoteDelete) {
-            let (names, mut hints) = self.place_names(options, false);
-            hints.push(crate::text::name_parts(name).join("-"));
-            self.change_remote(action, &names, &hints);
-        } else {
-            self.does(action);
-        }
-    }
-
     /// Runs shell code that is given as a word.
     pub fn code(&mut self, code: &Word, input: &Flow) -> Flow {
         if code.downloaded {
@@ -214,8 +192,13 @@ impl Reader<'_> {
     /// Runs a file as a program. That is more than a build if the line itself made the file.
     fn run_written(&mut self, file: &Word, input: &Flow) {
         match self.content(file) {
-            Flow::Download => self.unreadable("Runs a downloaded file, which cannot be read first".to_owned()),
-            Flow::Text(code) if !code.text.starts_with("#!") || code.text.lines().next().is_some_and(|line| line.contains("sh")) => {
+            Flow::Download => {
+                self.unreadable("Runs a downloaded file, which cannot be read first".to_owned())
+            }
+            Flow::Text(code)
+                if !code.text.starts_with("#!")
+                    || code.text.lines().next().is_some_and(|line| line.contains("sh")) =>
+            {
                 // Taken out, so that a script which runs itself ends.
                 self.scope.written.remove(&self.locate(file, false).path);
                 self.code(&code, input);
@@ -226,8 +209,13 @@ impl Reader<'_> {
 
     /// Reads what a variable, set for one command, makes that command run.
     pub fn run_variable(&mut self, name: &str, values: &[Word]) {
+        let is_cosmetic = like(name, "*COLOR *PAGER LANG LC_* TZ TERM COLUMNS CI");
+        self.current.tampered |= !is_cosmetic;
         if like(name, "GIT_SSH_COMMAND *PAGER *EDITOR VISUAL GIT_EXTERNAL_DIFF PROMPT_COMMAND") {
-            for value in values.iter().filter(|value| value.text.contains(' ') && !value.text.starts_with("ssh ")) {
+            for value in values
+                .iter()
+                .filter(|value| value.text.contains(' ') && !value.text.starts_with("ssh "))
+            {
                 self.code(value, &Flow::Nothing);
             }
         } else if like(name, "PATH LD_* DYLD_* BASH_ENV") {
@@ -244,6 +232,12 @@ impl Reader<'_> {
         if matches!(site, Site::Remote(_)) {
             self.scope.cwd = Some(self.context.home.clone());
         }
+        let site = match site {
+            Site::Remote(names) => {
+                Site::Remote(names.iter().map(|name| name.chars().take(255).collect()).collect())
+            }
+            other => other,
+        };
         let outer = std::mem::replace(&mut self.site, site);
         let output = read(self);
         self.site = outer;

@@ -15,7 +15,11 @@ impl Reader<'_> {
     }
 
     pub fn push(&mut self, options: &Options<'_>) {
-        let forced = options.has_start_of("-f --force --force-with-lease") && !options.has("--force-if-includes") || options.has("-f --force --force-with-lease");
+        let forced = options.has_start_of("-f --force-with-lease");
+        // A push to a remote named `production` is a deployment.
+        if !options.operand(0).contains([':', '/']) {
+            self.check_production(&[options.operand(0).to_owned()], &[]);
+        }
         let deleted = options.has_start_of("-d --delete");
         if options.has_start_of("--mirror --prune") {
             let reason = "Deletes the remote's branches that this repo lacks".to_owned();
@@ -27,7 +31,8 @@ impl Reader<'_> {
         if options.has("--all --branches") {
             self.push_refspec("*", forced, false);
         }
-        let mut refspecs = options.words().into_iter().skip(usize::from(!options.has("--repo"))).peekable();
+        let mut refspecs =
+            options.words().into_iter().skip(usize::from(!options.has("--repo"))).peekable();
         if refspecs.peek().is_none() && !options.has("--tags --all --branches") {
             let moved = self.branch().map(|branch| branch.upstream.unwrap_or(branch.name));
             self.push_refspec(moved.as_deref().unwrap_or("HEAD"), forced, deleted);
@@ -46,9 +51,16 @@ impl Reader<'_> {
         let (source, destination) = refspec.split_once(':').unwrap_or((refspec, refspec));
         let current = || self.branch().map_or_else(|| "HEAD".to_owned(), |branch| branch.name);
         let is_tag = || {
-            let known = self.scope.cwd.as_deref().and_then(|cwd| self.context.machine.is_tag(cwd, destination));
+            let known = self
+                .scope
+                .cwd
+                .as_deref()
+                .and_then(|cwd| self.context.machine.is_tag(cwd, destination));
             let version = destination.trim_start_matches('v');
-            known == Some(true) || (version.starts_with(|digit: char| digit.is_ascii_digit()) && (version.contains('.') || destination.len() < 4) && !destination.ends_with(".x"))
+            known == Some(true)
+                || (version.starts_with(|digit: char| digit.is_ascii_digit())
+                    && (version.contains('.') || destination.len() < 4)
+                    && !destination.ends_with(".x"))
         };
         let name = match destination {
             "" => "refs/heads/*".to_owned(),
@@ -67,18 +79,24 @@ impl Reader<'_> {
         let name = tag.or(update.name.strip_prefix("refs/heads/")).unwrap_or(&update.name);
         let policy = self.context.policy;
         // A name that cannot be known may be a protected one.
-        let is_protected = policy.is_protected(name) || name.starts_with('$') || policy.protected_branches().any(|branch| wildcard(name, branch));
+        let is_protected = policy.is_protected(name)
+            || name.starts_with('$')
+            || policy.protected_branches().any(|branch| wildcard(name, branch));
         let what = match tag {
             Some("*") => "tags".to_owned(),
             Some(_) => format!("the tag {}", brief(name)),
-            None if name.starts_with('$') => format!("a branch that cannot be known ({})", brief(name)),
+            None if name.starts_with('$') => {
+                format!("a branch that cannot be known ({})", brief(name))
+            }
             None if name == "*" => "every branch".to_owned(),
             None if is_protected => format!("the protected branch {}", brief(name)),
             None => format!("the branch {}", brief(name)),
         };
         let (action, reason) = match (update.forced, is_protected || tag.is_some()) {
             _ if update.deleted => (Action::RemoteDelete, format!("Deletes {what} on the remote")),
-            (true, true) if tag.is_none() => (Action::RemoteDelete, format!("Force-pushes over {what}")),
+            (true, true) if tag.is_none() => {
+                (Action::RemoteDelete, format!("Force-pushes over {what}"))
+            }
             (true, _) => (Action::GitDiscard, format!("Force-pushes over {what}")),
             (false, true) => (Action::GitPushProtected, format!("Pushes {what}")),
             (false, false) => (Action::Git, format!("Pushes {what}")),
@@ -89,7 +107,10 @@ impl Reader<'_> {
             self.found(Action::GitPushProtected, format!("Pushes {what}"), target);
         }
         if !update.untracked.is_empty() {
-            let reason = format!("Publishes files that were untracked in your checkout ({})", brief(&update.untracked.join(", ")));
+            let reason = format!(
+                "Publishes files that were untracked in your checkout ({})",
+                brief(&update.untracked.join(", "))
+            );
             self.found(Action::GitPushUntracked, reason, target);
         }
     }

@@ -11,7 +11,10 @@ use crate::text::{among, base_name, brief, like};
 pub fn eval(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
     let (_, words) = Options::leading(words, "");
     match reader.current.program.as_str() {
-        "trap" => words.first().filter(|_| words.len() > 1).map_or(Flow::Nothing, |code| reader.code(code, input)),
+        "trap" => words
+            .first()
+            .filter(|_| words.len() > 1)
+            .map_or(Flow::Nothing, |code| reader.code(code, input)),
         "alias" => {
             for word in words {
                 if let Some((_, code)) = word.text.split_once('=') {
@@ -32,9 +35,22 @@ pub fn eval(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
 
 pub fn command(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
     match Options::leading(words, "") {
-        (options, [name, ..]) if options.has("-v -V") => Flow::Text(name.with_text(format!("/usr/bin/{}", name.text))),
+        (options, [name, ..]) if options.has("-v -V") => {
+            Flow::Text(name.with_text(format!("/usr/bin/{}", name.text)))
+        }
         (_, command) => reader.run(command, input),
     }
+}
+
+/// `at` runs its input later, outside any sandbox.
+pub fn schedule(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
+    if Options::parse(words, "").has("-l -c") {
+        reader.does(Action::Read);
+        return Flow::Unknown;
+    }
+    reader.does(Action::SystemChange);
+    reader.leaves();
+    reader.shell_input(input)
 }
 
 pub fn source(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
@@ -85,14 +101,21 @@ impl Reader<'_> {
             Flow::Text(code) => return self.code(code, &Flow::Nothing),
             Flow::Nothing | Flow::File => self.builds(),
             Flow::Download => self.unreadable("Runs a download in a shell, unread".to_owned()),
-            Flow::Unknown | Flow::Names(_) => self.unreadable("Runs another program's output in a shell, unread".to_owned()),
+            Flow::Unknown | Flow::Names(_) => {
+                self.unreadable("Runs another program's output in a shell, unread".to_owned())
+            }
         }
         Flow::Unknown
     }
 
     /// Runs a command that may start with assignments.
     fn run_with_variables(&mut self, words: &[Word], input: &Flow) -> Option<Flow> {
-        let count = words.iter().take_while(|word| word.text.split_once('=').is_some_and(|(name, _)| !name.contains([' ', '/']))).count();
+        let count = words
+            .iter()
+            .take_while(|word| {
+                word.text.split_once('=').is_some_and(|(name, _)| !name.contains([' ', '/']))
+            })
+            .count();
         (count < words.len()).then(|| {
             let mark = self.scope.mark();
             for word in &words[..count] {
@@ -109,11 +132,15 @@ impl Reader<'_> {
     }
 
     /// Reads `read` in the folder that a flag names, if one does.
-    pub fn in_folder(&mut self, folder: Option<&Word>, read: impl FnOnce(&mut Self) -> Flow) -> Flow {
+    pub fn in_folder(
+        &mut self,
+        folder: Option<&Word>,
+        read: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
         let before = self.scope.cwd.clone();
         if let Some(folder) = folder {
             let place = self.locate(folder, true);
-            self.scope.cwd = (place.zone != crate::files::Zone::Unknown).then_some(place.path);
+            self.scope.cwd = (place.zone != crate::places::Zone::Unknown).then_some(place.path);
         }
         let output = read(self);
         self.scope.cwd = before;
@@ -123,7 +150,8 @@ impl Reader<'_> {
 
 pub fn sudo(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
     let program = reader.current.program.clone();
-    let values = "-u -g -p -C -D -R -T -U -r -t --user --group --prompt --chdir --host --role --type";
+    let values =
+        "-u -g -p -C -D -R -T -U -r -t --user --group --prompt --chdir --host --role --type";
     let (options, mut rest) = Options::leading(words, values);
     if program == "gosu" {
         rest = rest.get(1..).unwrap_or_default();
@@ -131,7 +159,11 @@ pub fn sudo(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
     let is_su = program == "su" || (program == "runuser" && !options.has("-u --user"));
     let inner = rest.iter().find(|word| !word.text.contains('=')).filter(|_| !is_su);
     let inner = inner.map_or("a shell", |word| base_name(&word.text));
-    reader.found(Action::Sudo, format!("Runs {} as another user, with {program}", brief(inner)), Some(inner));
+    reader.found(
+        Action::Sudo,
+        format!("Runs {} as another user, with {program}", brief(inner)),
+        Some(inner),
+    );
     reader.leaves();
     if is_su {
         return match Options::parse(words, "-c --command -s --shell -g").value("-c --command") {
@@ -147,14 +179,17 @@ pub fn sudo(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
     }
     reader.in_folder(options.value("-D --chdir"), |reader| match rest {
         [code] if code.text.contains(' ') => reader.code(code, input),
-        [] if *input != Flow::Nothing && options.has("-s -i --shell --login") => reader.shell_input(input),
+        [] if *input != Flow::Nothing && options.has("-s -i --shell --login") => {
+            reader.shell_input(input)
+        }
         _ => reader.run_with_variables(rest, input).unwrap_or_default(),
     })
 }
 
 pub fn env(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
     let (options, rest) = Options::leading(words, "-u --unset -C --chdir -S --split-string -P");
-    let is_emptied = options.has("-i --ignore-environment") || rest.first().is_some_and(|word| word.text == "-");
+    let is_emptied =
+        options.has("-i --ignore-environment") || rest.first().is_some_and(|word| word.text == "-");
     let rest = if rest.first().is_some_and(|word| word.text == "-") { &rest[1..] } else { rest };
     reader.in_folder(options.value("-C --chdir"), |reader| {
         if let Some(line) = options.value("-S --split-string") {
@@ -173,7 +208,8 @@ pub fn xargs(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
     let is_parallel = reader.current.program == "parallel";
     let values = "-I -J -n -L -P -s -d -E -a -j -N -S --max-args --max-procs --max-chars --delimiter --arg-file --jobs --colsep";
     let (options, rest) = Options::leading(words, values);
-    let (command, given) = rest.split_at(rest.iter().position(|word| word.text == ":::").unwrap_or(rest.len()));
+    let (command, given) =
+        rest.split_at(rest.iter().position(|word| word.text == ":::").unwrap_or(rest.len()));
     let mut items = if given.is_empty() { input.words() } else { given[1..].to_vec() };
     if let Some(file) = options.value("-a --arg-file") {
         reader.show(file);
@@ -181,14 +217,26 @@ pub fn xargs(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
     }
     if command.is_empty() {
         if is_parallel {
-            return reader.shell_input(&if given.is_empty() { input.clone() } else { Flow::Text(Word::joined(&items)) });
+            return reader.shell_input(&if given.is_empty() {
+                input.clone()
+            } else {
+                Flow::Text(Word::joined(&items))
+            });
         }
         return input.clone();
     }
     let default = (is_parallel || options.has("-i --replace")).then_some("{}");
-    let mark = options.value("-I -J").map(|mark| mark.text.as_str()).or(default).filter(|mark| !mark.is_empty());
+    let mark = options
+        .value("-I -J")
+        .map(|mark| mark.text.as_str())
+        .or(default)
+        .filter(|mark| !mark.is_empty());
     let run = |reader: &mut Reader<'_>, words: &[Word]| {
-        if is_parallel { reader.code(&Word::joined(words), &Flow::Nothing) } else { reader.run(words, &Flow::Nothing) }
+        if is_parallel {
+            reader.code(&Word::joined(words), &Flow::Nothing)
+        } else {
+            reader.run(words, &Flow::Nothing)
+        }
     };
     match mark.filter(|mark| command.iter().any(|word| word.text.contains(mark))) {
         Some(mark) => {
@@ -205,7 +253,9 @@ pub fn xargs(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
 impl Reader<'_> {
     /// A command with `item` put in the place of each `mark`.
     pub fn filled(&mut self, command: &[Word], mark: &str, item: &Word) -> Vec<Word> {
-        let size = command.iter().map(|word| 1 + word.text.len() + word.text.matches(mark).count() * item.text.len());
+        let size = command
+            .iter()
+            .map(|word| 1 + word.text.len() + word.text.matches(mark).count() * item.text.len());
         if !self.spend(size.sum()) {
             return Vec::new();
         }
@@ -214,7 +264,11 @@ impl Reader<'_> {
             if word.text.contains(mark) {
                 filled.append(item);
                 // In shell code it will be read again, and must not then pass for the whole folder.
-                let text = if word.text.contains(' ') && item.picked { item.text.replace('*', "file") } else { item.text.clone() };
+                let text = if word.text.contains(' ') && item.picked {
+                    item.text.replace('*', "file")
+                } else {
+                    item.text.clone()
+                };
                 filled.text = word.text.replace(mark, &text);
             }
             filled
@@ -239,8 +293,11 @@ pub fn ssh(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
             reader.code(&setting.with_text(code), &Flow::Nothing);
         }
     }
-    let name = host.text.trim_start_matches("ssh://").rsplit('@').next().unwrap_or_default().to_owned();
-    let is_harmless = |setting: &&Word| like(&setting.text.to_ascii_lowercase(), "connecttimeout* batchmode* serveralive*");
+    let name =
+        host.text.trim_start_matches("ssh://").rsplit('@').next().unwrap_or_default().to_owned();
+    let is_harmless = |setting: &&Word| {
+        like(&setting.text.to_ascii_lowercase(), "connecttimeout* batchmode* serveralive*")
+    };
     let opens = "-F -E -I -L -R -D -W -w -A -S -X -Y";
     let is_plain = settings.iter().all(is_harmless) && !options.has(opens) && !later.has(opens);
     let start = reader.findings.len();
@@ -252,23 +309,29 @@ pub fn ssh(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
         [] => reader.shell_input(input),
         _ => reader.code(&Word::joined(command), input),
     });
-    let only_reads = reader.findings.iter().skip(start).all(|owned| owned.finding.action == Action::Read);
+    let only_reads =
+        reader.findings.iter().skip(start).all(|owned| owned.finding.action == Action::Read);
     reader.queries(is_plain && only_reads);
     output.filtered()
 }
 
 /// `npx` and its like fetch a package and run its program.
 pub fn package_runner(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
-    let (options, rest) = Options::leading(words, "-p --package -c --call --from --with --python -w --workspace --registry");
+    let (options, rest) = Options::leading(
+        words,
+        "-p --package -c --call --from --with --python -w --workspace --registry",
+    );
     reader.builds();
     if let Some(code) = options.value("-c --call") {
         return reader.code(code, input);
     }
     let mut command = rest.to_vec();
     if let Some(first) = command.first_mut() {
-        let package = first.text.trim_start_matches('@').split(['@', '=']).next().unwrap_or_default();
+        let package =
+            first.text.trim_start_matches('@').split(['@', '=']).next().unwrap_or_default();
         let (scope, name) = package.split_once('/').unwrap_or(("", package));
-        let short = name.trim_end_matches("-cli").trim_end_matches("-tools").trim_start_matches("aws-");
+        let short =
+            name.trim_end_matches("-cli").trim_end_matches("-tools").trim_start_matches("aws-");
         let known = [name, short, scope].into_iter().find(|name| is_known(name));
         *first = first.with_text(known.unwrap_or(name));
     }

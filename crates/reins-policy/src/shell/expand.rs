@@ -32,13 +32,19 @@ impl Fields {
             if !split || value.unknown || value.picked {
                 return vec![value];
             }
-            Word { wild: true, ..value }.fields()
+            let is_space = |letter: char| letter.is_ascii_whitespace();
+            let edge = |has_space: bool| has_space.then(Word::default);
+            let (before, after) =
+                (edge(value.text.starts_with(is_space)), edge(value.text.ends_with(is_space)));
+            before.into_iter().chain(Word { wild: true, ..value }.fields()).chain(after).collect()
         };
         for (index, value) in values.into_iter().flat_map(fields).enumerate() {
             if index > 0 {
                 self.done.extend(self.open.take());
             }
-            self.current().append(&value);
+            if !split || !value.text.is_empty() {
+                self.current().append(&value);
+            }
         }
     }
 }
@@ -52,7 +58,9 @@ impl Reader<'_> {
                 Some(several) if self.spend(several.len() * next.len()) => {
                     let (start, end) = (several[0], several[several.len() - 1]);
                     let each = several.windows(2).rev().map(|pair| &next[pair[0] + 1..pair[1]]);
-                    pending.extend(each.map(|one| format!("{}{one}{}", &next[..start], &next[end + 1..])));
+                    pending.extend(
+                        each.map(|one| format!("{}{one}{}", &next[..start], &next[end + 1..])),
+                    );
                 }
                 _ => words.extend(self.fields(&next, Quoting::Bare)),
             }
@@ -81,7 +89,11 @@ impl Reader<'_> {
             match letter {
                 '\\' => match rest.chars().next() {
                     Some('\n') => at += 1,
-                    Some(next) if !quoted || "$`\\".contains(next) || (next == '"' && quoting != Quoting::Heredoc) => {
+                    Some(next)
+                        if !quoted
+                            || "$`\\".contains(next)
+                            || (next == '"' && quoting != Quoting::Heredoc) =>
+                    {
                         fields.current().text.push(next);
                         at += next.len_utf8();
                     }
@@ -130,7 +142,10 @@ impl Reader<'_> {
             "+" => self.variable("PWD"),
             "-" => self.variable("OLDPWD"),
             "root" => vec![Word::new("/root")],
-            _ if user.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)) => {
+            _ if user
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)) =>
+            {
                 vec![Word::new(self.context.home.with_file_name(user).to_string_lossy())]
             }
             _ => return 0,
@@ -144,7 +159,9 @@ impl Reader<'_> {
         let end = scan::closing(written, *at, closer).unwrap_or_else(|unclosed| {
             match unclosed {
                 Unclosed::TooDeep => self.too_deep(),
-                Unclosed::AtEnd => self.unreadable("Has a substitution that is never closed".to_owned()),
+                Unclosed::AtEnd | Unclosed::Crowded => {
+                    self.unreadable("Has a substitution that is never closed".to_owned())
+                }
             }
             written.len()
         });
@@ -232,7 +249,11 @@ impl Reader<'_> {
         };
         vec![match path {
             Some(path) => Word::new(path.to_string_lossy()),
-            None => Word { unknown: true, secret: is_secret_variable(name), ..Word::new(format!("${name}")) },
+            None => Word {
+                unknown: true,
+                secret: is_secret_variable(name),
+                ..Word::new(format!("${name}"))
+            },
         }]
     }
 }
@@ -285,7 +306,8 @@ pub fn unescape(text: &str) -> String {
             '0'..='7' => (0, 8, 3),
             _ => (kind.len_utf8(), 10, 0),
         };
-        let digits = after[skip..].chars().take(most).take_while(|digit| digit.is_digit(radix)).count();
+        let digits =
+            after[skip..].chars().take(most).take_while(|digit| digit.is_digit(radix)).count();
         let code = u32::from_str_radix(&after[skip..skip + digits], radix).ok();
         plain.push(code.and_then(char::from_u32).unwrap_or(match kind {
             'n' => '\n',

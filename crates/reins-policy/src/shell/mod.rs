@@ -4,6 +4,7 @@ mod expand;
 mod parse;
 mod scan;
 mod scope;
+mod simple;
 mod walk;
 
 pub use expand::unescape;
@@ -109,6 +110,7 @@ impl Flow {
         match self {
             Self::Text(word) => word.fields(),
             Self::Names(names) => names.clone(),
+            Self::File => vec![Word { unknown: true, ..Word::new("$CONTENT") }],
             _ => vec![Word { downloaded: *self == Self::Download, ..Word::unknown() }],
         }
     }

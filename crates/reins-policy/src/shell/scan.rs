@@ -9,13 +9,17 @@ use super::NESTING_LIMIT;
 pub enum Unclosed {
     AtEnd,
     TooDeep,
+    /// So much follows a heredoc on its line that the tokenizer would take quadratic time.
+    Crowded,
 }
 
-/// The offset of the `closer` that ends the construct whose inside starts at `start`.
+/// The offset of the `closer` that ends the construct whose inside starts at `start`. With a
+/// `closer` of 0 the text is a whole script.
 pub fn closing(text: &str, start: usize, closer: u8) -> Result<usize, Unclosed> {
     let bytes = text.as_bytes();
     let mut open = vec![closer];
     let mut heredocs: Vec<&str> = Vec::new();
+    let mut first_heredoc = 0;
     let mut cases = 0_usize;
     let mut at = start;
     while let (Some(&byte), Some(&inner)) = (bytes.get(at), open.last()) {
@@ -48,8 +52,14 @@ pub fn closing(text: &str, start: usize, closer: u8) -> Result<usize, Unclosed> 
             b'e' if starts_word && rest.starts_with(b"esac") => cases = 0,
             b'<' if rest.starts_with(b"<<<") => at += 2,
             b'<' if rest.starts_with(b"<<") => {
+                if heredocs.is_empty() {
+                    first_heredoc = at;
+                }
                 heredocs.extend(heredoc_tag(&text[at + 2..]));
                 at += 1;
+            }
+            b'\n' if !heredocs.is_empty() && at - first_heredoc > 8 << 10 => {
+                return Err(Unclosed::Crowded);
             }
             b'\n' => {
                 for tag in heredocs.drain(..) {
@@ -70,10 +80,6 @@ pub fn closing(text: &str, start: usize, closer: u8) -> Result<usize, Unclosed> 
         at += 1;
     }
     Err(Unclosed::AtEnd)
-}
-
-pub fn is_too_deep(script: &str) -> bool {
-    closing(script, 0, 0) == Err(Unclosed::TooDeep)
 }
 
 /// The offset of the quote that ends a `$'…'`.

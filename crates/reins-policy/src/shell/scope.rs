@@ -17,6 +17,8 @@ pub struct Scope {
     pub functions: HashMap<String, Rc<FunctionBody>>,
     /// What the line has put in files, by their path, in case it goes on to run them.
     pub written: HashMap<PathBuf, Flow>,
+    /// The symlinks that the line has made, with their targets.
+    pub links: HashMap<PathBuf, PathBuf>,
     /// The branch that the line has switched to.
     pub branch: Option<String>,
     /// The context, workspace or project that the line has switched to.
@@ -52,7 +54,9 @@ impl Scope {
     }
 
     pub fn set(&mut self, name: &str, values: Vec<Word>) {
-        self.changes_programs |= like(name, CONFIGURING);
+        let turns_pager_off = name.ends_with("PAGER")
+            && values.iter().all(|value| value.text.is_empty() || value.text == "cat");
+        self.changes_programs |= like(name, CONFIGURING) && !turns_pager_off;
         let before = self.variables.insert(name.to_owned(), values);
         self.history.push((name.to_owned(), before));
     }

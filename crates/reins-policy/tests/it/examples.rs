@@ -14,8 +14,10 @@ use crate::support::assess;
 /// Every example, as its action (`None` for `free`) and its command.
 pub fn all() -> Vec<(Option<Action>, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let files = ["programs", "tests/cases"].map(|folder| fs::read_dir(root.join(folder)).expect("a folder"));
-    let mut paths: Vec<_> = files.into_iter().flatten().map(|entry| entry.expect("a file").path()).collect();
+    let files = ["programs", "tests/cases"]
+        .map(|folder| fs::read_dir(root.join(folder)).expect("a folder"));
+    let mut paths: Vec<_> =
+        files.into_iter().flatten().map(|entry| entry.expect("a file").path()).collect();
     paths.retain(|path| !path.ends_with("README.md"));
     paths.sort();
     let mut examples = Vec::new();

@@ -1,4 +1,9 @@
 //! The guard, through its public API.
 
+mod decisions;
 mod examples;
+mod limits;
+mod machine;
+mod organisation;
+mod properties;
 mod support;

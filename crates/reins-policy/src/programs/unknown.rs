@@ -1,0 +1,122 @@
+//! Scripts, tasks and programs that no rule knows. The sandbox holds them, so each is a build unless
+//! its name or its words say more.
+
+use reins_protocol::{Action, Label};
+
+use super::{http, is_known};
+use crate::labels::guess;
+use crate::options::Options;
+use crate::reader::Reader;
+use crate::shell::{Flow, Word};
+use crate::text::{among, base_name, like};
+use crate::{catalog, verbs};
+
+impl Reader<'_> {
+    /// A program or script of which only its name and its words say anything.
+    pub fn unknown_program(&mut self, name: &Word, arguments: &[Word]) {
+        self.builds();
+        let options = Options::parse_long(arguments, "");
+        if options.has("--help -help -h") || options.is_dry_run() {
+            return;
+        }
+        let file_name = base_name(&name.text);
+        let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
+        let is_script = name.text.contains(['/', '.']);
+        self.handed(arguments, &options, is_script);
+        let names_production =
+            self.place_names(&options, false).0.iter().any(|name| guess(name) == Some(Label::Prod));
+        let by_words = || match verbs::of_unknown(&options) {
+            // The project's own program, just built, is being tried out.
+            _ if like(name.text.trim_start_matches("./"), "target/* build/*") => None,
+            None if names_production && verbs::changes(&options) => Some(Action::RemoteChange),
+            Some(Action::RemoteChange) if is_script && verbs::is_local_work(stem) => None,
+            other => other,
+        };
+        let by_name = verbs::of_script(stem)
+            .filter(|_| !like(&name.text, "test/* tests/* */test/* */tests/*"));
+        let looks =
+            among(options.operand(0), "status list show help version check plan diff validate");
+        for action in [by_name.filter(|_| !looks), by_words()].into_iter().flatten() {
+            self.suggests(action, &options, stem);
+        }
+        for address in arguments
+            .iter()
+            .filter(|word| word.text.contains("://"))
+            .filter_map(|word| http::Address::parse(&word.text))
+        {
+            self.reach(&address);
+        }
+    }
+
+    /// The project's own scripts, run by name. `command` is all the words from the first name on.
+    pub fn tasks(&mut self, names: &[&Word], command: &[Word], options: &Options<'_>) {
+        self.builds();
+        // These run a dependency's program where the project has no script of that name.
+        if among(&self.current.program, "pnpm yarn bun")
+            && names.first().is_some_and(|name| catalog::find(&name.text).is_some())
+        {
+            self.run(command, &Flow::Nothing);
+        }
+        let is_task = |name: &&&Word| !name.text.contains(['=', '/', ' ', '.']);
+        let passed = options.after_dashes.map_or(0, <[Word]>::len);
+        if options.after_dashes.is_some_and(|passed| Options::parse(passed, "").is_dry_run()) {
+            return;
+        }
+        let own = &names[..names.len().saturating_sub(passed).max(names.len().min(1))];
+        let takes_several = like(
+            &self.current.program,
+            "make gradle* mvn* rake just task ant sbt run-? npm-run-all",
+        );
+        for name in own.iter().filter(is_task).take(if takes_several { 32 } else { 1 }) {
+            if let Some(action) = verbs::of_script(&name.text) {
+                self.suggests(action, options, &name.text);
+            }
+        }
+    }
+
+    /// Reports what a name or a verb says of code that cannot be read.
+    fn suggests(&mut self, action: Action, options: &Options<'_>, name: &str) {
+        if matches!(action, Action::RemoteChange | Action::RemoteDelete) {
+            let (names, mut hints) = self.place_names(options, false);
+            hints.push(crate::text::name_parts(name).join("-"));
+            self.change_remote(action, &names, &hints);
+        } else {
+            self.does(action);
+        }
+    }
+
+    /// What an unknown program is handed: a command, SQL, or a secret file.
+    fn handed(&mut self, arguments: &[Word], options: &Options<'_>, is_script: bool) {
+        let starts_command = |pair: &[Word]| {
+            (pair[0].text == "--" && is_known(&pair[1].text))
+                || (among(&pair[0].text, "rm sh bash") && among(&pair[1].text, "-rf -fr -c"))
+        };
+        if let Some(start) = arguments.windows(2).position(starts_command) {
+            self.run(
+                &arguments[start + usize::from(arguments[start].text == "--")..],
+                &Flow::Unknown,
+            );
+        }
+        let is_query = |word: &&Word| verbs::is_sql_write(&word.text);
+        let takes_sql =
+            options.words().iter().take(3).any(|word| among(&word.text, "sql query exec execute"));
+        if options.values("-e -c -q --query --sql --execute --command").any(|word| is_query(&word))
+            || (takes_sql && options.words().iter().any(is_query))
+        {
+            self.does(Action::DbWrite);
+        }
+        if !is_script
+            && !verbs::is_local_work(&format!(
+                "{} {}",
+                self.current.program.replace("lint", " lint "),
+                options.operand(0)
+            ))
+        {
+            let files = options
+                .operands
+                .iter()
+                .filter(|operand| !operand.doubtful && operand.word.text.contains(['/', '.']));
+            files.for_each(|file| self.expose(file.word, "Hands an unknown program"));
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! File tools, fetches, pushes, and the facts that a caller lends.
+
+use std::path::{Path, PathBuf};
+
+use reins_policy::{
+    Assessment, Branch, Context, Decision, Machine, Policy, RefUpdate, Sandbox, classify,
+    classify_fetch, classify_push, classify_read, classify_tool, classify_write,
+};
+use reins_protocol::Mode;
+
+use crate::support::{WORKTREE, context};
+
+struct Known;
+
+impl Machine for Known {
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        [("notes", "/home/me/.ssh/id_rsa"), ("up", "/home/me")].into_iter().find_map(
+            |(link, target)| {
+                Some(
+                    Path::new(target).join(path.strip_prefix(Path::new(WORKTREE).join(link)).ok()?),
+                )
+            },
+        )
+    }
+
+    fn branch(&self, _: &Path) -> Option<Branch> {
+        Some(Branch { name: "fix".to_owned(), upstream: Some("main".to_owned()) })
+    }
+
+    fn is_tag(&self, _: &Path, name: &str) -> Option<bool> {
+        Some(name == "stable")
+    }
+
+    fn kube_context(&self) -> Option<String> {
+        Some("shop-prod".to_owned())
+    }
+
+    fn exists(&self, path: &Path) -> Option<bool> {
+        Some(path.ends_with(".env") || path.ends_with("Makefile"))
+    }
+
+    fn git_can_restore(&self, path: &Path) -> Option<bool> {
+        Some(!path.ends_with("drafts"))
+    }
+}
+
+/// The most dangerous action, or that it is refused.
+fn word(assessment: &Assessment) -> &'static str {
+    if assessment.refusal.is_some() { "refused" } else { assessment.findings[0].action.id() }
+}
+
+#[test]
+fn lent_facts_change_the_verdict() {
+    let policy = Policy::default();
+    let context = Context { machine: &Known, ..context(&policy) };
+    for (command, action) in [
+        ("cat notes", "secrets"),
+        ("rm -rf up", "edit"),
+        ("rm -rf up/", "wipe"),
+        ("touch up/a", "files.write_outside"),
+        ("git push", "git.push_protected"),
+        ("git push origin stable", "git.push_protected"),
+        ("git checkout Makefile", "git.discard"),
+        ("kubectl apply -f a", "prod.change"),
+        ("kubectl apply -f a -n dev", "prod.change"),
+        ("kubectl apply -f a --context qa", "remote.change"),
+        ("cp .env.example .env", "secrets"),
+        ("cp -n .env.example .env", "edit"),
+        ("rm -rf drafts", "edit"),
+    ] {
+        assert_eq!(word(&classify(command, &context)), action, "{command}");
+    }
+}
+
+#[test]
+fn without_checkpoints_deleting_unsaved_work_asks() {
+    let policy = Policy::default();
+    let known = Context { machine: &Known, checkpoints: false, ..context(&policy) };
+    let unknown = Context { checkpoints: false, ..context(&policy) };
+    for (command, context, action) in [
+        ("rm -rf drafts", &known, "git.discard"),
+        ("rm -rf src", &known, "edit"),
+        ("rm drafts", &known, "edit"),
+        ("rm -rf /tmp/drafts", &known, "edit"),
+        ("rm -rf src", &unknown, "git.discard"),
+        ("rm -rf node_modules", &unknown, "edit"),
+    ] {
+        assert_eq!(word(&classify(command, context)), action, "{command}");
+    }
+}
+
+#[test]
+fn a_file_is_judged_by_where_it_is_and_what_it_is() {
+    let policy = Policy::default();
+    let data = "/Users/me/Library/Application Support/reins";
+    let context = Context {
+        reins_home: Some(data.into()),
+        readable: vec![format!("{data}/outputs").into(), format!("{data}/skills").into()],
+        checkouts: vec!["/Users/me/app".into()],
+        ..Context::new(format!("{data}/one/app"), "/Users/me", &policy)
+    };
+    for (path, read, write) in [
+        ("DATA/one/app/src/main.rs", "read", "edit"),
+        ("DATA/one/app/.gitignore", "read", "edit"),
+        ("DATA/one/app/.env", "secrets", "secrets"),
+        ("DATA/one/app/.env.example", "read", "edit"),
+        ("DATA/one/app/.git/hooks/pre-push", "read", "code.unread"),
+        ("DATA/one/app/vendor/lib/.GIT/config", "read", "code.unread"),
+        ("DATA/one/app/.claude/skills/a/SKILL.md", "read", "skills.change"),
+        ("DATA/one/app-two/file", "reins.tamper", "reins.tamper"),
+        ("DATA/token", "reins.tamper", "reins.tamper"),
+        ("DATA/outputs/1.log", "read", "reins.tamper"),
+        ("DATA/skills/a/SKILL.md", "read", "skills.change"),
+        ("/Users/me/app/src/main.rs", "read", "refused"),
+        ("/Users/me/apple/file", "read", "files.write_outside"),
+        ("/Users/me/.SSH/work", "secrets", "secrets"),
+        ("/Users/me/Library/Messages/chat.db", "apps.data", "apps.data"),
+        ("/private/tmp/a", "read", "edit"),
+        ("/private/etc/reins/policy.toml", "read", "reins.tamper"),
+    ] {
+        let path = PathBuf::from(path.replace("DATA", data));
+        assert_eq!(
+            [word(&classify_read(&path, &context)), word(&classify_write(&path, &context))],
+            [read, write],
+            "{path:?}"
+        );
+    }
+    let edit = classify_write(&context.cwd.join("a.txt"), &context);
+    assert_eq!(policy.decide(&edit, Mode::Auto, Sandbox::Missing, &[]), Decision::Run);
+    assert!(matches!(
+        policy.decide(&edit, Mode::Plan, Sandbox::Available, &[]),
+        Decision::Refuse { .. }
+    ));
+}
+
+#[test]
+fn a_home_in_a_temp_folder_is_still_a_home() {
+    let policy = Policy::default();
+    let context = Context::new("/tmp/run/app", "/tmp/run/home", &policy);
+    for (command, action) in [
+        ("rm -rf ~", "wipe"),
+        ("rm ~/a", "files.delete_outside"),
+        ("rm -rf ..", "wipe"),
+        ("rm -rf /tmp/other", "edit"),
+    ] {
+        assert_eq!(word(&classify(command, &context)), action, "{command}");
+    }
+}
+
+#[test]
+fn a_fetch_meets_the_list_of_hosts() {
+    let policy = Policy::default();
+    let context = Context {
+        allowed_hosts: vec!["docs.rs".to_owned(), "*.python.org".to_owned()],
+        ..context(&policy)
+    };
+    for (url, action) in [
+        ("https://DOCS.rs/serde", "read"),
+        ("https://docs.python.org/3", "read"),
+        ("https://docs.rs@example.com/", "network.host"),
+        ("https://docs.rs.example.com/", "network.host"),
+        ("http://localhost:5432", "network.host"),
+        ("http://0x7f.1:7420/api", "reins.tamper"),
+        ("http://[::ffff:127.0.0.1]:7420", "reins.tamper"),
+        ("file:///etc/passwd", "refused"),
+        ("docs.rs", "refused"),
+    ] {
+        assert_eq!(word(&classify_fetch(url, &context)), action, "{url}");
+    }
+    assert_eq!(word(&classify_tool("tracker.create", &context)), "tool.external");
+}
+
+#[test]
+fn a_push_is_judged_by_the_refs_that_it_moves() {
+    let policy = Policy::default();
+    let to = |name: &str| RefUpdate { name: name.to_owned(), ..RefUpdate::default() };
+    for (update, action) in [
+        (to("refs/heads/fix"), "git"),
+        (to("refs/heads/release/1"), "git.push_protected"),
+        (to("refs/tags/v1"), "git.push_protected"),
+        (RefUpdate { forced: true, ..to("refs/heads/fix") }, "git.discard"),
+        (RefUpdate { forced: true, ..to("refs/heads/main") }, "remote.delete"),
+        (RefUpdate { deleted: true, ..to("refs/heads/fix") }, "remote.delete"),
+        (
+            RefUpdate { untracked: vec!["notes".to_owned()], ..to("refs/heads/fix") },
+            "git.push_untracked",
+        ),
+    ] {
+        assert_eq!(word(&classify_push(&[update], &context(&policy))), action);
+    }
+}
