@@ -35,7 +35,9 @@ pub fn mode_note(old: Mode, new: Mode) -> Option<&'static str> {
 /// `what` holds names that a command chose, so it is kept from closing the tag.
 pub fn retry_note(what: &str) -> String {
     let what = what.replace(['<', '>'], "");
-    format!("<reins>The user approved “{what}” after its command had given up. You may try it once more.</reins>")
+    format!(
+        "<reins>The user approved “{what}” after its command had given up. You may try it once more.</reins>"
+    )
 }
 
 pub struct PromptFacts {

@@ -5,16 +5,19 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use reins_policy::Permit;
 use reins_protocol::Problem;
 
-use crate::environment;
-use crate::mask::{CurrentMasker, Masker};
+use crate::confine::Sandboxes;
+use crate::network::{Doors, Network};
+use crate::secrets::Secrets;
 use crate::shell::Registry;
+use crate::{Confinement, Warden};
 
-/// How to start a process that calls [`crate::supervise`]. It is spoken to through its three
-/// standard streams alone, so a confining program can stand in front of it.
+/// How to start a process that calls [`crate::supervise`]. More arguments may be added to these.
 #[derive(Debug, Clone)]
 pub struct Launcher {
+    /// An absolute path.
     pub program: PathBuf,
     pub args: Vec<OsString>,
 }
@@ -25,58 +28,82 @@ pub struct ExecutorConfig {
     pub launcher: Launcher,
     /// The user's environment. Commands get it less its secrets, whose values are masked.
     pub env: BTreeMap<String, String>,
-    /// Further values to mask in all output.
+    /// Reins's own secrets, such as its token. They are masked whatever the user has approved.
     pub secrets: Vec<String>,
     /// The folder for the whole output of commands, one file each. It is made when first needed.
     pub outputs: PathBuf,
     /// The folder for images, which are named by hash. It is made when first needed.
     pub blobs: PathBuf,
-    pub warden: Arc<dyn crate::Warden>,
+    pub warden: Arc<dyn Warden>,
 }
 
 /// Dropping it ends its processes, without waiting for them as [`Executor::stop_all`] does.
 pub struct Executor {
-    pub(crate) launcher: Launcher,
-    pub(crate) env: BTreeMap<String, String>,
+    pub(crate) env: Arc<BTreeMap<String, String>>,
     pub(crate) outputs: PathBuf,
     pub(crate) blobs: PathBuf,
-    pub(crate) masker: CurrentMasker,
-    pub(crate) registry: Registry,
+    pub(crate) secrets: Arc<Secrets>,
+    pub(crate) registry: Arc<Registry>,
+    pub(crate) network: Arc<Network>,
+    pub(crate) sandboxes: Arc<Sandboxes>,
+    pub(crate) doors: Doors,
     /// Makes "check the version, then replace the file" one step among the space's agents.
     pub(crate) storing: Arc<Mutex<()>>,
 }
 
 impl Executor {
     pub fn new(config: ExecutorConfig) -> Self {
-        let ExecutorConfig { launcher, env, secrets, outputs, blobs, .. } = config;
-        let masker = CurrentMasker::new(masker_for(&env, secrets));
-        let (registry, storing) = Default::default();
-        Self { launcher, env, outputs, blobs, masker, registry, storing }
+        let ExecutorConfig { launcher, env, secrets, outputs, blobs, warden } = config;
+        let (secrets, env) = (Arc::new(Secrets::new(&env, secrets)), Arc::new(env));
+        let registry = Arc::<Registry>::default();
+        let network = Arc::new(Network {
+            env: env.clone(),
+            warden,
+            launcher: launcher.clone(),
+            registry: registry.clone(),
+            secrets: secrets.clone(),
+            sites: Mutex::default(),
+        });
+        let sandboxes = Arc::new(Sandboxes::new(launcher, outputs.clone(), network.clone()));
+        let (doors, storing) = Default::default();
+        Self { env, outputs, blobs, secrets, registry, network, sandboxes, doors, storing }
     }
 
-    pub fn confine(&self, _: Option<crate::Confinement>) {}
-
-    pub async fn ports(&self) -> Vec<u16> {
-        Vec::new()
+    /// Holds from the next command on. Jobs keep the sandbox that they started in. With `None`,
+    /// only commands whose permit says [`reins_policy::Place::Outside`] run.
+    pub fn confine(&self, confinement: Option<Confinement>) {
+        if let Some(Confinement { worktrees, checkouts, .. }) = &confinement {
+            self.secrets.add_roots(worktrees.iter().chain(checkouts));
+        }
+        self.sandboxes.confine(confinement);
     }
 
-    pub async fn expose(&self, port: u16) -> Result<u16, Problem> {
-        Ok(port)
+    /// From now on masks the secrets of the `.env` files in and below these folders, as
+    /// [`Self::confine`] does for the worktrees and checkouts that it is given.
+    pub fn mask_env_files_in(&self, folders: &[PathBuf]) {
+        self.secrets.add_roots(folders);
     }
 
     /// Replaces [`ExecutorConfig::secrets`], for commands that already run too.
     pub fn set_secrets(&self, secrets: Vec<String>) {
-        self.masker.set(masker_for(&self.env, secrets));
+        self.secrets.set_given(secrets);
     }
 
     /// Puts [`crate::MASK`] in the place of each known secret.
     pub fn mask(&self, text: &str) -> String {
-        self.masker.get().mask(text)
+        self.secrets.masker(false).mask(text)
+    }
+
+    /// The same, but for the user's secrets if they approved showing them.
+    pub fn mask_for(&self, permit: &Permit, text: &str) -> String {
+        self.secrets.masker(permit.terms().reveals_secrets).mask(text)
     }
 }
 
-fn masker_for(env: &BTreeMap<String, String>, secrets: Vec<String>) -> Masker {
-    Masker::new(environment::secret_values(env).chain(secrets))
+impl Drop for Executor {
+    fn drop(&mut self) {
+        self.registry.stop_all();
+    }
 }
 
 pub(crate) fn wrong_permit() -> Problem {

@@ -1,10 +1,6 @@
 //! Replaces known secret values in text, whole or as it streams.
 
-use std::sync::{Arc, Mutex};
-
 use aho_corasick::{AhoCorasick, MatchKind};
-
-use crate::blocking::lock;
 
 /// What stands in for a secret. Tools refuse to write it, so it is not spelled out here: an agent
 /// can then still rewrite this file.
@@ -13,7 +9,9 @@ pub const MASK: &str = concat!("[hidden", " by Reins]");
 /// A shorter value is a placeholder such as `ollama`, and masking it would garble ordinary text.
 const SHORTEST: usize = 7;
 
+#[derive(Default)]
 pub(crate) struct Masker {
+    /// Sorted.
     secrets: Vec<String>,
     /// `None` when there is nothing to find.
     finder: Option<AhoCorasick>,
@@ -28,6 +26,8 @@ impl Masker {
             let wanted = |line: &&str| line.len() >= SHORTEST && !MASK.contains(line);
             secrets.extend(lines.filter(wanted).map(str::to_owned));
         }
+        secrets.sort_unstable();
+        secrets.dedup();
         let finder = (!secrets.is_empty()).then(|| {
             AhoCorasick::builder()
                 .match_kind(MatchKind::LeftmostLongest)
@@ -54,8 +54,8 @@ impl Masker {
     pub(crate) fn drain(&self, pending: &mut String) -> String {
         let could_grow = |start: &usize| {
             let rest = &pending.as_bytes()[*start..];
-            let grows = |secret: &[u8]| secret.len() > rest.len() && secret.starts_with(rest);
-            self.secrets.iter().map(String::as_bytes).any(grows)
+            let next = self.secrets.partition_point(|secret| secret.as_bytes() <= rest);
+            self.secrets.get(next).is_some_and(|secret| secret.as_bytes().starts_with(rest))
         };
         let mut starts = pending.len().saturating_sub(self.longest())..pending.len();
         let open = starts.find(could_grow).unwrap_or(pending.len());
@@ -76,24 +76,6 @@ impl Masker {
         }
         masked.push_str(&text[used..end.max(used)]);
         (masked, end.max(used))
-    }
-}
-
-/// The masker in force. Running jobs share it, so a key that is added later is masked there too.
-#[derive(Clone)]
-pub(crate) struct CurrentMasker(Arc<Mutex<Arc<Masker>>>);
-
-impl CurrentMasker {
-    pub(crate) fn new(masker: Masker) -> Self {
-        Self(Arc::new(Mutex::new(Arc::new(masker))))
-    }
-
-    pub(crate) fn get(&self) -> Arc<Masker> {
-        lock(&self.0).clone()
-    }
-
-    pub(crate) fn set(&self, masker: Masker) {
-        *lock(&self.0) = Arc::new(masker);
     }
 }
 

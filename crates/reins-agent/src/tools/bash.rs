@@ -40,7 +40,9 @@ pub(super) async fn run(
         cwd.clone_from(start);
     }
 
-    let Outcome { output, ending, cwd: last, job } = executor.run(permit, wait, on_output).await?;
+    let outcome = executor.run(permit, wait, on_output).await?;
+    let Outcome { output, notes: refusals, ending, cwd: last, job } = outcome;
+    notes.extend(refusals);
 
     match (&ending, wait) {
         (None | Some(Ending::Exited(0)), _) => {}
@@ -56,7 +58,9 @@ pub(super) async fn run(
     }
     // A background command never moves the folder, or that would hang on how soon it ended.
     if let Wait::AtMost(_) = wait {
-        let last = last.unwrap_or_else(|| cwd.clone());
+        // The folder may be why it could not start, as one that the sandbox no longer shows.
+        let has_failed = matches!(ending, Some(Ending::Failed(_)));
+        let last = last.unwrap_or_else(|| if has_failed { &context.root } else { &cwd }.clone());
         let next = executor.folder(&last).await;
         if next.is_none() {
             let root = context.root.display();
@@ -78,14 +82,15 @@ pub(super) async fn run(
 
 pub(super) async fn job(call: Call<'_>, action: JobAction) -> Result<ToolResult, Problem> {
     let Call { executor, permit, .. } = call;
-    let (id, outcome) = match action {
+    let (id, mut outcome) = match action {
         JobAction::List => return list(call),
         JobAction::Output(id) => (id, executor.job_output(permit, id)?),
         JobAction::Stop(id) => (id, executor.stop_job(permit, id).await?),
     };
     let state = state(outcome.ending.as_ref().filter(|_| outcome.job.is_none()));
     let quiet = if outcome.output.is_empty() { ". No new output" } else { "" };
-    Ok(done(with_notes(outcome.output, &[format!("Job {id}: {state}{quiet}")])))
+    outcome.notes.push(format!("Job {id}: {state}{quiet}"));
+    Ok(done(with_notes(outcome.output, &outcome.notes)))
 }
 
 fn list(call: Call<'_>) -> Result<ToolResult, Problem> {

@@ -91,6 +91,8 @@ pub async fn execute(
     context: &ToolContext,
     on_output: impl FnMut(String) + Send,
 ) -> ToolResult {
+    // With no sandbox, nothing else tells the executor where the worktree is.
+    executor.mask_env_files_in(std::slice::from_ref(&context.root));
     let job = Call { executor, permit: &permit, context };
     let result = match Tool::parse(call) {
         Ok(Tool::Bash { wait, .. }) => bash::run(job, wait, on_output).await,
@@ -104,7 +106,7 @@ pub async fn execute(
     };
     match result {
         // Names, paths and messages can hold a secret as well as contents can.
-        Ok(result) => ToolResult { text: executor.mask(&result.text), ..result },
+        Ok(result) => ToolResult { text: executor.mask_for(&permit, &result.text), ..result },
         Err(problem) => failed(explain(executor, &problem)),
     }
 }

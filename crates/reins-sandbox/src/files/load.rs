@@ -1,16 +1,16 @@
 //! Opens regular files and nothing else, and stamps their versions.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 
 use reins_policy::Permit;
 use reins_protocol::Problem;
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{FileType, OFlags};
 use sha2::{Digest, Sha256};
 
-use super::{Convention, cannot, confirm, path_to_write};
+use super::anchor::{Anchor, turned};
+use super::{Convention, cannot};
 use crate::Executor;
 use crate::blocking::blocking;
 
@@ -46,35 +46,37 @@ impl Loaded {
 impl Executor {
     /// The file that a permit to write would replace, if there is one.
     pub async fn load(&self, permit: &Permit) -> Result<Option<Loaded>, Problem> {
-        let path = path_to_write(permit)?;
+        let (path, secrets) = (self.path_to_write(permit)?, self.secrets.clone());
         blocking(move |_| {
-            confirm(&path)?;
-            load_if_present(&path)
+            // The caller masks its diff of this file.
+            secrets.refresh();
+            load_if_present(Anchor::of(&path).and_then(|anchor| open(&anchor)))
+                .map_err(cannot("open", &path))
         })
         .await
     }
 }
 
-pub(super) fn load_if_present(path: &Path) -> Result<Option<Loaded>, Problem> {
-    match open(path) {
+pub(super) fn load_if_present(opened: io::Result<File>) -> io::Result<Option<Loaded>> {
+    match opened {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        file => file.and_then(|file| load(&file)).map(Some).map_err(cannot("open", path)),
+        opened => load(&opened?).map(Some),
     }
 }
 
 /// A FIFO would block and a device may act on being opened, so the kind is checked first. It is
 /// checked again on the open file, in case of a swap in between.
-pub(super) fn open(path: &Path) -> io::Result<File> {
-    let check = |metadata: fs::Metadata| match metadata.file_type() {
-        kind if kind.is_file() => Ok(()),
-        kind if kind.is_dir() => Err(io::Error::other("it is a folder")),
+pub(super) fn open(anchor: &Anchor) -> io::Result<File> {
+    let check = |kind| match kind {
+        FileType::RegularFile => Ok(()),
+        FileType::Directory => Err(io::Error::other("it is a folder")),
+        FileType::Symlink => Err(turned()),
         _ => Err(io::Error::other("it is a pipe, socket or device, not a regular file")),
     };
-    check(fs::symlink_metadata(path)?)?;
-    let careful = OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::NOCTTY | OFlags::CLOEXEC;
-    let file = File::from(rustix::fs::open(path, OFlags::RDONLY | careful, Mode::empty())?);
-    check(file.metadata()?)?;
-    Ok(file)
+    check(anchor.kind()?)?;
+    let file = anchor.open(OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY)?;
+    check(FileType::from_raw_mode(rustix::fs::fstat(&file)?.st_mode))?;
+    Ok(file.into())
 }
 
 pub(super) fn load(file: &File) -> io::Result<Loaded> {

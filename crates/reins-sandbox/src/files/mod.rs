@@ -1,5 +1,6 @@
 //! Files: where a path leads, and reading, searching and replacing what is there.
 
+mod anchor;
 mod convention;
 mod load;
 mod read;
@@ -10,7 +11,7 @@ mod store;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use reins_policy::Permit;
+use reins_policy::{Permit, Place};
 use reins_protocol::{Operation, Problem};
 
 use crate::Executor;
@@ -20,6 +21,7 @@ pub use convention::Convention;
 pub use load::{FILE_LIMIT, Loaded};
 pub use read::{Contents, Line, Page, Window};
 pub use search::{Found, Match, Search};
+pub(crate) use secret::{is_env_example, is_env_file};
 pub use store::Stored;
 
 /// Linux's limits: the bytes in a path, and the symlinks along it.
@@ -28,7 +30,8 @@ const LINK_LIMIT: usize = 40;
 
 impl Executor {
     /// Where `path`, which may start with `~` or be relative to `base`, really leads. It need not
-    /// exist. No file's content is read, so this takes no permit.
+    /// exist. No file's content is read, so this takes no permit. Where commands have a `/tmp` of
+    /// their own, that is what `/tmp` means here too.
     pub async fn resolve(&self, base: &Path, path: &str) -> Result<PathBuf, Problem> {
         if path.len() > PATH_LIMIT || path.contains('\0') {
             let message = format!("A path has at most {PATH_LIMIT} bytes, and no NUL among them.");
@@ -42,18 +45,53 @@ impl Executor {
             }
             (Err(_), _) => base.join(path),
         };
-        blocking(move |_| resolve(&path)).await
+        let sandboxes = self.sandboxes.clone();
+        blocking(move |_| resolve_through(&path, |path| sandboxes.behind(path))).await
     }
 
     /// `path` with its symlinks resolved, if it is a folder.
     pub async fn folder(&self, path: &Path) -> Option<PathBuf> {
-        let path = path.to_owned();
-        blocking(move |_| Ok(resolve(&path).ok().filter(|path| path.is_dir()))).await.ok()?
+        let (path, sandboxes) = (path.to_owned(), self.sandboxes.clone());
+        let resolved = move || resolve_through(&path, |path| sandboxes.behind(path)).ok();
+        blocking(move |_| Ok(resolved().filter(|path| path.is_dir()))).await.ok()?
+    }
+
+    /// The file tools run in the server, so what the kernel keeps from commands is kept here.
+    fn path_to_write(&self, permit: &Permit) -> Result<PathBuf, Problem> {
+        let Operation::Write { path } = permit.operation() else { return Err(wrong_permit()) };
+        let (confinement, place) = (self.sandboxes.confinement(), permit.terms().place);
+        let refuse = |why: &str| Err(Problem::new(format!("{} {why}.", path.display())));
+        let is_temporary = confinement.as_ref().is_some_and(|it| path.starts_with(&it.temp));
+        if place == Place::ReadOnly && !is_temporary {
+            return refuse("cannot be changed in Plan mode");
+        }
+        let Some(confinement) = confinement else { return Ok(path.clone()) };
+        // As among the sandbox's mounts, the deepest decides, and of equals the last.
+        let own = confinement.worktrees.iter().chain([&confinement.temp]).map(|path| (path, None));
+        let bound = confinement.binds.iter().map(|bind| (&bind.target, Some(bind)));
+        let above = own.chain(bound).filter(|(folder, _)| path.starts_with(folder));
+        match above.max_by_key(|(folder, _)| folder.as_os_str().len()).and_then(|(_, bind)| bind) {
+            Some(bind) if bind.source != bind.target => {
+                refuse("is not the file that commands see there, so only a command can change it")
+            }
+            Some(bind) if !bind.writable && place != Place::Outside => {
+                refuse("is read-only in the sandbox")
+            }
+            _ => Ok(path.clone()),
+        }
     }
 }
 
 /// `canonicalize` cannot do this alone, as it fails on a path or a link's target that is not there.
-fn resolve(path: &Path) -> Result<PathBuf, Problem> {
+pub fn resolve(path: &Path) -> Result<PathBuf, Problem> {
+    resolve_through(path, |_| None)
+}
+
+/// `behind` says where a path that commands know by one name really is.
+fn resolve_through(
+    path: &Path,
+    behind: impl Fn(&Path) -> Option<PathBuf>,
+) -> Result<PathBuf, Problem> {
     let mut resolved = PathBuf::new();
     let mut ahead = path.to_owned();
     let mut links = 0;
@@ -63,6 +101,12 @@ fn resolve(path: &Path) -> Result<PathBuf, Problem> {
             Component::ParentDir => drop(resolved.pop()),
             Component::CurDir => {}
             part => resolved.push(part),
+        }
+        // What `/tmp` itself stands for hangs on the name after it.
+        if (resolved != Path::new("/tmp") || rest.components().next().is_none())
+            && let Some(real) = behind(&resolved)
+        {
+            resolved = real;
         }
         if let Ok(target) = resolved.read_link() {
             links += 1;
@@ -84,25 +128,9 @@ fn resolve(path: &Path) -> Result<PathBuf, Problem> {
     )
 }
 
-/// Refuses a path that a symlink has turned elsewhere since it was judged.
-fn confirm(path: &Path) -> Result<(), Problem> {
-    if resolve(path)? == path {
-        return Ok(());
-    }
-    let message = format!("{} now leads elsewhere than when it was allowed.", path.display());
-    Err(Problem::new(message).hint("Make the call again."))
-}
-
 fn path_to_read(permit: &Permit) -> Result<PathBuf, Problem> {
     match permit.operation() {
         Operation::Read { path } => Ok(path.clone()),
-        _ => Err(wrong_permit()),
-    }
-}
-
-fn path_to_write(permit: &Permit) -> Result<PathBuf, Problem> {
-    match permit.operation() {
-        Operation::Write { path } => Ok(path.clone()),
         _ => Err(wrong_permit()),
     }
 }

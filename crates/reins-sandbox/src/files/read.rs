@@ -1,14 +1,14 @@
 //! Reads a page of a file or lists a folder, in bounded memory whatever the path holds.
 
-use std::fs;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
 
 use reins_policy::Permit;
 use reins_protocol::Problem;
+use rustix::fs::{AtFlags, Dir, FileType, OFlags, statat};
 
+use super::anchor::Anchor;
 use super::load::{Loaded, load, open};
-use super::{cannot, confirm, missing, path_to_read};
+use super::{cannot, missing, path_to_read};
 use crate::blocking::{Abandoned, blocking};
 use crate::mask::Masker;
 use crate::{Executor, SHOWN_LIMIT};
@@ -57,11 +57,14 @@ pub struct Line {
 impl Executor {
     pub async fn read(&self, permit: &Permit, window: Window) -> Result<Contents, Problem> {
         let path = path_to_read(permit)?;
-        let masker = self.masker.get();
+        let (secrets, reveals) = (self.secrets.clone(), permit.terms().reveals_secrets);
         blocking(move |abandoned| {
-            confirm(&path)?;
-            let read = if path.is_dir() { read_folder } else { read_file };
-            read(&path, window, &masker, abandoned).map_err(|error| match error.kind() {
+            let masker = secrets.fresh_masker(reveals);
+            let contents = Anchor::of(&path).and_then(|anchor| {
+                let read = if anchor.kind()?.is_dir() { read_folder } else { read_file };
+                read(&anchor, window, &masker, abandoned)
+            });
+            contents.map_err(|error| match error.kind() {
                 io::ErrorKind::NotFound => missing(&path),
                 _ => cannot("read", &path)(error),
             })
@@ -71,28 +74,36 @@ impl Executor {
 }
 
 fn read_folder(
-    path: &Path,
+    anchor: &Anchor,
     window: Window,
     masker: &Masker,
     abandoned: &Abandoned,
 ) -> io::Result<Contents> {
     let mut names = Vec::new();
-    for entry in fs::read_dir(path)?.take_while(|_| !abandoned.is_set()) {
+    let folder = anchor.open(OFlags::RDONLY | OFlags::DIRECTORY)?;
+    for entry in Dir::read_from(&folder)?.take_while(|_| !abandoned.is_set()) {
         let entry = entry?;
-        let slash = if entry.file_type().is_ok_and(|kind| kind.is_dir()) { "/" } else { "" };
-        names.push(format!("{}{slash}\n", entry.file_name().to_string_lossy().replace('\n', "␊")));
+        let kind = match entry.file_type() {
+            FileType::Unknown => statat(&folder, entry.file_name(), AtFlags::SYMLINK_NOFOLLOW)
+                .map_or(FileType::Unknown, |stat| FileType::from_raw_mode(stat.st_mode)),
+            kind => kind,
+        };
+        let name = entry.file_name().to_string_lossy().replace('\n', "␊");
+        if name != "." && name != ".." {
+            names.push(format!("{name}{}\n", if kind.is_dir() { "/" } else { "" }));
+        }
     }
     names.sort_unstable();
     page(names.concat().as_bytes(), window, masker).map(Contents::Folder)
 }
 
 fn read_file(
-    path: &Path,
+    anchor: &Anchor,
     window: Window,
     masker: &Masker,
     abandoned: &Abandoned,
 ) -> io::Result<Contents> {
-    let file = open(path)?;
+    let file = open(anchor)?;
     let loaded = load(&file)?;
     let Some(convention) = loaded.convention() else { return Ok(Contents::Binary(loaded)) };
     let page = if loaded.is_whole() {

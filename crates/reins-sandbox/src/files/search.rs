@@ -11,10 +11,12 @@ use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks};
 use ignore::{DirEntry, WalkBuilder};
 use reins_policy::Permit;
 use reins_protocol::Problem;
+use rustix::fs::FileType;
 
+use super::anchor::{Anchor, turned};
 use super::load::{SAMPLE, open};
 use super::secret::{has_secret_name, starts_as_private_key};
-use super::{Convention, cannot, confirm, missing, path_to_read};
+use super::{Convention, cannot, missing, path_to_read};
 use crate::Executor;
 use crate::blocking::{Abandoned, blocking};
 use crate::mask::Masker;
@@ -61,9 +63,10 @@ impl Executor {
     pub async fn glob(&self, permit: &Permit, search: Search) -> Result<Found<PathBuf>, Problem> {
         let (start, closed) = (path_to_read(permit)?, permit.terms().closed.clone());
         bounded(move |abandoned| {
-            confirm(&start)?;
+            kind_of(&start)?;
             walk(&start, closed, &search, abandoned, |entry, found| {
-                if entry.depth() > 0 {
+                // The walk goes by names, so a swapped folder could have led it elsewhere.
+                if entry.depth() > 0 && Anchor::of(entry.path()).and_then(|it| it.stat()).is_ok() {
                     let path = entry.path();
                     found.results.push(if is_folder(entry) {
                         path.join("")
@@ -84,15 +87,14 @@ impl Executor {
         search: Search,
     ) -> Result<Found<Match>, Problem> {
         let (start, closed) = (path_to_read(permit)?, permit.terms().closed.clone());
-        let masker = self.masker.get();
+        let (secrets, reveals) = (self.secrets.clone(), permit.terms().reveals_secrets);
         bounded(move |abandoned| {
-            confirm(&start)?;
-            if !start.try_exists().map_err(cannot("search", &start))? {
-                return Err(missing(&start));
-            } else if !start.is_dir() {
-                open(&start).map_err(cannot("search", &start))?;
+            if !kind_of(&start)?.ok_or_else(|| missing(&start))?.is_dir() {
+                Anchor::of(&start).and_then(|it| open(&it)).map_err(cannot("search", &start))?;
             }
+            let masker = secrets.fresh_masker(reveals);
             let mut grep = Grep::new(&pattern, &masker, search.limit)?;
+            grep.skips_secrets = !reveals;
             walk(&start, closed, &search, abandoned, |entry, found| {
                 if entry.file_type().is_some_and(|kind| kind.is_file())
                     && grep.search(entry.path(), abandoned, found).is_err()
@@ -102,6 +104,16 @@ impl Executor {
             })
         })
         .await
+    }
+}
+
+/// `None` if nothing is there.
+fn kind_of(start: &Path) -> Result<Option<FileType>, Problem> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+    match Anchor::of(start).and_then(|anchor| anchor.kind()) {
+        Ok(FileType::Symlink) => Err(cannot("search", start)(turned())),
+        Err(error) if [NotFound, NotADirectory].contains(&error.kind()) => Ok(None),
+        kind => kind.map(Some).map_err(cannot("search", start)),
     }
 }
 
@@ -190,6 +202,7 @@ struct Grep<'a> {
     searcher: Searcher,
     masker: &'a Masker,
     limit: usize,
+    skips_secrets: bool,
 }
 
 impl<'a> Grep<'a> {
@@ -206,7 +219,7 @@ impl<'a> Grep<'a> {
             .binary_detection(BinaryDetection::quit(0))
             .heap_limit(Some(LINE_MEMORY))
             .build();
-        Ok(Self { matcher, searcher, masker, limit })
+        Ok(Self { matcher, searcher, masker, limit, skips_secrets: true })
     }
 
     fn search(
@@ -215,14 +228,14 @@ impl<'a> Grep<'a> {
         abandoned: &Abandoned,
         found: &mut Found<Match>,
     ) -> io::Result<()> {
-        if has_secret_name(path) {
+        if self.skips_secrets && has_secret_name(path) {
             found.secret += 1;
             return Ok(());
         }
-        let mut file = abandoned.watch(open(path)?);
+        let mut file = abandoned.watch(open(&Anchor::of(path)?)?);
         let mut start = Vec::with_capacity(SAMPLE as usize);
         file.by_ref().take(SAMPLE).read_to_end(&mut start)?;
-        if starts_as_private_key(&start) {
+        if self.skips_secrets && starts_as_private_key(&start) {
             found.secret += 1;
             return Ok(());
         }

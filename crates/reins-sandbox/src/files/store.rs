@@ -1,17 +1,18 @@
 //! Writes that happen wholly or not at all, and that outlast a loss of power.
 
-use std::fs::{self, File, Permissions};
+use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::fchown;
+use std::path::PathBuf;
 
 use reins_policy::Permit;
 use reins_protocol::Problem;
-use rustix::fs::Access;
-use tempfile::NamedTempFile;
+use rustix::fs::{self, Access, AtFlags, Mode, OFlags};
 
-use super::load::{hash, load_if_present};
-use super::{cannot, confirm, path_to_write};
+use super::anchor::Anchor;
+use super::load::{hash, load_if_present, open};
+use super::{cannot, resolve};
 use crate::Executor;
 use crate::blocking::{blocking, lock};
 use crate::shell::create_output_file;
@@ -34,21 +35,23 @@ impl Executor {
         bytes: Vec<u8>,
         expected: Option<String>,
     ) -> Result<Stored, Problem> {
-        let path = path_to_write(permit)?;
+        let path = self.path_to_write(permit)?;
         let storing = self.storing.clone();
         blocking(move |abandoned| {
-            confirm(&path)?;
-            let draft = draft(&path, &bytes).map_err(cannot("write", &path))?;
-            // The checks come after the slow part, to leave another writer the least time.
-            let turn = lock(&storing);
-            confirm(&path)?;
-            if load_if_present(&path)?.map(|file| file.stamp) != expected || abandoned.is_set() {
-                return Ok(Stored::Conflict);
-            }
-            draft.persist(&path).map_err(|error| cannot("write", &path)(error.error))?;
-            drop(turn);
-            sync_folder_of(&path);
-            Ok(Stored::Done { stamp: hash(&bytes) })
+            let stored = Anchor::making(&path).and_then(|anchor| {
+                let draft = Draft::new(&anchor, &bytes)?;
+                // The check comes after the slow part, to leave another writer the least time.
+                let turn = lock(&storing);
+                let stamp = load_if_present(open(&anchor))?.map(|file| file.stamp);
+                if stamp != expected || abandoned.is_set() {
+                    return Ok(Stored::Conflict);
+                }
+                draft.persist()?;
+                drop(turn);
+                anchor.sync_folder();
+                Ok(Stored::Done { stamp: hash(&bytes) })
+            });
+            stored.map_err(cannot("write", &path))
         })
         .await
     }
@@ -58,10 +61,10 @@ impl Executor {
         let blobs = self.blobs.clone();
         blocking(move |_| {
             let name = hash(&bytes);
-            let path = blobs.join(&name);
-            let kept = draft(&path, &bytes).and_then(|draft| Ok(draft.persist(&path)?));
-            kept.map_err(cannot("write", &path))?;
-            sync_folder_of(&path);
+            let path = resolve(&blobs)?.join(&name);
+            let anchor = Anchor::making(&path).map_err(cannot("write", &path))?;
+            Draft::new(&anchor, &bytes).and_then(Draft::persist).map_err(cannot("write", &path))?;
+            anchor.sync_folder();
             Ok(name)
         })
         .await
@@ -69,7 +72,7 @@ impl Executor {
 
     /// Keeps text that is too long to show beside the output of commands, masked.
     pub async fn keep_output(&self, text: String) -> Result<PathBuf, Problem> {
-        let (outputs, masker) = (self.outputs.clone(), self.masker.get());
+        let (outputs, masker) = (self.outputs.clone(), self.secrets.masker(false));
         blocking(move |_| {
             let (mut file, path) = create_output_file(&outputs).map_err(cannot("use", &outputs))?;
             file.write_all(masker.mask(&text).as_bytes()).map_err(cannot("write", &path))?;
@@ -79,35 +82,44 @@ impl Executor {
     }
 }
 
-/// A synced file beside `path`, with the mode and owner that `path` has or would be created with.
-fn draft(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let folder = path.parent().ok_or_else(|| io::Error::other("it is a folder"))?;
-    let new_folders: Vec<&Path> = folder.ancestors().take_while(|above| !above.exists()).collect();
-    fs::create_dir_all(folder)?;
-    new_folders.into_iter().for_each(sync_folder_of);
-
-    let old = fs::symlink_metadata(path).ok();
-    if old.is_some() {
-        // A rename would get round the file's being read-only.
-        rustix::fs::access(path, Access::WRITE_OK)?;
-    }
-    // The umask applies to this mode.
-    let mode = Permissions::from_mode(if old.is_some() { 0o600 } else { 0o666 });
-    let mut draft =
-        tempfile::Builder::new().prefix(".reins-").permissions(mode).tempfile_in(folder)?;
-    draft.as_file_mut().write_all(bytes)?;
-    if let Some(old) = old {
-        // Only root can give a file away. It comes first, as it clears the set-id bits.
-        let _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.as_file().sync_all()?;
-    Ok(draft)
+/// A synced file beside an anchor's, with the mode and owner that that has or would be created
+/// with. It is removed unless it takes the other's place.
+struct Draft<'a> {
+    anchor: &'a Anchor,
+    name: OsString,
 }
 
-/// The change has been made by now, and some file systems cannot sync a folder, so it cannot fail.
-fn sync_folder_of(path: &Path) {
-    if let Some(Ok(folder)) = path.parent().map(File::open) {
-        let _ = folder.sync_all();
+impl<'a> Draft<'a> {
+    fn new(anchor: &'a Anchor, bytes: &[u8]) -> io::Result<Self> {
+        let old = anchor.stat().ok();
+        if old.is_some() {
+            // A rename would get round the file's being read-only.
+            fs::accessat(&anchor.folder, &anchor.name, Access::WRITE_OK, AtFlags::empty())?;
+        }
+        // The umask applies to this mode.
+        let mode = Mode::from_raw_mode(if old.is_some() { 0o600 } else { 0o666 });
+        let name = OsString::from(format!(".reins-{}", crate::random_name()?));
+        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL;
+        let mut file = File::from(anchor.open_beside(&name, flags, mode)?);
+        let draft = Self { anchor, name };
+        file.write_all(bytes)?;
+        if let Some(old) = old {
+            // Only root can give a file away. It comes first, as it clears the set-id bits.
+            let _ = fchown(&file, Some(old.st_uid), Some(old.st_gid));
+            fs::fchmod(&file, Mode::from_raw_mode(old.st_mode))?;
+        }
+        file.sync_all()?;
+        Ok(draft)
+    }
+
+    fn persist(self) -> io::Result<()> {
+        let Anchor { folder, name } = self.anchor;
+        Ok(fs::renameat(folder, &self.name, folder, name)?)
+    }
+}
+
+impl Drop for Draft<'_> {
+    fn drop(&mut self) {
+        let _ = fs::unlinkat(&self.anchor.folder, &self.name, AtFlags::empty());
     }
 }

@@ -4,17 +4,16 @@
 //! and has to finish the clean-up though the call that started it was dropped.
 
 use std::io::{self, PipeReader, Read, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, kill_process};
 
 use super::Ending;
 use super::capture::Capture;
+use super::launch::{Launch, Streams, Supervisor};
 use super::registry::Running;
-use crate::supervisor::{Report, Request, Tree};
+use crate::supervisor::Report;
 
 /// How long a supervisor may take to clean up before the attendant does it.
 const PATIENCE: Duration = Duration::from_secs(25);
@@ -30,34 +29,21 @@ impl Drop for GoneOnDrop<'_> {
     }
 }
 
-pub(super) fn attend(
-    mut launch: Command,
-    request: &Request,
-    stop: &PipeReader,
-    capture: Capture,
-    running: &Running,
-) {
+pub(super) fn attend(launch: Launch, stop: &PipeReader, capture: Capture, running: &Running) {
     let _gone = GoneOnDrop(running);
     let fail = |cause| running.stop(Ending::Failed(cause));
-    launch.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = match launch.spawn() {
-        Ok(child) => child,
-        Err(error) => {
-            let program = launch.get_program().display();
-            return fail(format!("its supervisor, {program}, could not start: {error}"));
-        }
+    let (mut supervisor, streams) = match launch.start(running) {
+        Ok(started) => started,
+        Err(error) => return fail(error.to_string()),
     };
     let mut attendant = Attendant { capture, running, reports: Vec::new(), noise: String::new() };
-    if let Err(error) = attendant.relay(&mut child, request, stop) {
+    if let Err(error) = attendant.relay(&supervisor, streams, stop) {
         fail(error.to_string());
-        let _ = child.kill();
+        supervisor.kill();
     }
-    let status = child.wait();
-    if !status.as_ref().is_ok_and(|status| status.success()) {
-        let status = status.map_or_else(|error| error.to_string(), |status| status.to_string());
+    supervisor.collect(|status| {
         fail(format!("its supervisor ended early ({status}) {}", attendant.noise).trim().into());
-        Tree::of_session(Pid::from_child(&child)).kill(|| false);
-    }
+    });
     if running.state().exit_code.is_none() {
         fail("its supervisor never said how it ended".to_owned());
     }
@@ -75,14 +61,18 @@ struct Attendant<'a> {
 
 impl Attendant<'_> {
     /// Returns when the supervisor has closed its streams.
-    fn relay(&mut self, child: &mut Child, request: &Request, stop: &PipeReader) -> io::Result<()> {
-        let (Some(mut control), Some(mut output), Some(mut reports)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            return Err(io::Error::other("the supervisor has no pipes"));
-        };
-        // If the supervisor is dead, its last words say more than this error would.
-        let _ = control.write_all((serde_json::to_string(request)? + "\n").as_bytes());
+    fn relay(
+        &mut self,
+        supervisor: &Supervisor,
+        streams: Streams,
+        stop: &PipeReader,
+    ) -> io::Result<()> {
+        let Streams { request, mut control, mut output, mut reports } = streams;
+        // Starting a sandbox takes a moment, and the command may have been stopped in it.
+        if self.running.state().cut_short.is_none() {
+            // If the supervisor is dead, its last words say more than this error would.
+            let _ = control.write_all((serde_json::to_string(&request)? + "\n").as_bytes());
+        }
         let mut control = Some(control);
         let mut deadline = None;
         let mut buffer = vec![0; CHUNK];
@@ -101,8 +91,7 @@ impl Attendant<'_> {
             if must_stop {
                 control = None;
                 deadline = Some(Instant::now() + PATIENCE);
-                // The command may have suspended its supervisor.
-                let _ = kill_process(Pid::from_child(child), Signal::CONT);
+                supervisor.wake();
             }
             if deadline.is_some_and(|deadline| Instant::now() > deadline) {
                 return Err(io::Error::other("the supervisor does not answer"));
@@ -119,7 +108,7 @@ impl Attendant<'_> {
     }
 
     /// Takes what the pipe holds now and no more, as a job may never stop filling it.
-    fn take_waiting(&mut self, output: &mut ChildStdout, buffer: &mut [u8]) -> io::Result<()> {
+    fn take_waiting(&mut self, output: &mut PipeReader, buffer: &mut [u8]) -> io::Result<()> {
         let waiting = rustix::io::ioctl_fionread(&*output)?;
         let mut output = output.take(waiting);
         while let count @ 1.. = output.read(buffer)? {

@@ -6,7 +6,8 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::sync::Arc;
+use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
 use reins_protocol::OUTPUT_LIMIT;
 
@@ -14,14 +15,17 @@ use super::Ending;
 use super::plain::{Lines, Plain};
 use super::registry::Running;
 use super::views::Kept;
-use crate::mask::CurrentMasker;
+use crate::mask::Masker;
+use crate::secrets::Secrets;
 
 /// So little of what might become a secret gives nothing away, and is most often just a word's end.
 const HARMLESS_PREFIX: usize = 3;
 
 pub(super) struct Capture {
     plain: Plain,
-    masker: CurrentMasker,
+    secrets: Arc<Secrets>,
+    /// When the secret files are next looked at.
+    next_refresh: Instant,
     /// Text that may be the start of a secret.
     unmasked: String,
     lines: Lines,
@@ -33,9 +37,32 @@ pub(super) struct Capture {
 }
 
 impl Capture {
-    pub(super) fn new(masker: CurrentMasker, outputs: PathBuf) -> Self {
+    pub(super) fn new(secrets: Arc<Secrets>, outputs: PathBuf) -> Self {
         let (plain, unmasked, lines, kept) = Default::default();
-        Self { plain, masker, unmasked, lines, outputs, file: None, kept, received: 0, written: 0 }
+        let (next_refresh, file, received, written) = (Instant::now(), None, 0, 0);
+        Self {
+            plain,
+            secrets,
+            next_refresh,
+            unmasked,
+            lines,
+            outputs,
+            file,
+            kept,
+            received,
+            written,
+        }
+    }
+
+    /// The files are looked at once there is output, so a silent command never waits for that, and
+    /// a `.env` that the command itself has just made is known. It takes a tenth of the time at most.
+    fn masker(&mut self, running: &Running) -> Arc<Masker> {
+        let now = Instant::now();
+        if now >= self.next_refresh && !self.unmasked.is_empty() {
+            self.secrets.refresh();
+            self.next_refresh = now + 10 * now.elapsed();
+        }
+        self.secrets.masker(running.terms.reveals_secrets)
     }
 
     pub(super) fn push(&mut self, bytes: &[u8], running: &Running) {
@@ -44,7 +71,7 @@ impl Capture {
         }
         self.received += bytes.len() as u64;
         self.unmasked.push_str(&self.plain.push(bytes, false));
-        let text = self.masker.get().drain(&mut self.unmasked);
+        let text = self.masker(running).drain(&mut self.unmasked);
         let settled = self.lines.push(&text);
         self.pass_on(&text, &settled, running);
     }
@@ -56,7 +83,7 @@ impl Capture {
         } else {
             rest.push_str(&self.plain.push(&[], true));
         }
-        let text = self.masker.get().mask(&rest);
+        let text = self.masker(running).mask(&rest);
         let settled = self.lines.push(&text) + &self.lines.finish();
         self.pass_on(&text, &settled, running);
     }

@@ -2,29 +2,29 @@
 
 mod attendant;
 mod capture;
+mod launch;
 mod plain;
 mod registry;
 mod views;
 
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use reins_policy::Permit;
+use reins_policy::{Permit, Place, Terms};
 use reins_protocol::{Operation, Problem};
 use tokio::time::{Instant, sleep};
 
+use crate::Executor;
+use crate::confine::explain_outside;
 use crate::executor::wrong_permit;
-use crate::supervisor::Request;
-use crate::{Executor, environment};
 use capture::Capture;
 pub(crate) use capture::create_output_file;
-pub(crate) use registry::Registry;
-use registry::Running;
+use launch::Launch;
+pub(crate) use registry::{Registry, Running};
 
 /// The most text that one call shows, in characters. With a tool's notes it stays under 50,000.
-pub const SHOWN_LIMIT: usize = 48_500;
+pub const SHOWN_LIMIT: usize = 48_000;
 
 const LIVE_INTERVAL: Duration = Duration::from_millis(50);
 /// After the shell ends, the time in which a straggler such as `>(tee log)` is not yet a job.
@@ -35,7 +35,8 @@ const FIRST_LOOK: Duration = Duration::from_millis(500);
 /// How long a call waits for its command.
 #[derive(Debug, Clone, Copy)]
 pub enum Wait {
-    /// Until the shell ends. If that takes longer than this, all its processes are ended.
+    /// Until the shell ends. If that takes longer than this, all its processes are ended. The time
+    /// in which a card of the command waits does not count.
     AtMost(Duration),
     /// Only for a moment. The command goes on as a job, with no time limit.
     Background,
@@ -58,6 +59,8 @@ pub enum Ending {
 pub struct Outcome {
     /// What was printed since the last look: readable, masked, and within [`SHOWN_LIMIT`].
     pub output: String,
+    /// What the sandbox refused since the last look, or seems to have, and the way out.
+    pub notes: Vec<String>,
     /// `None` while the shell runs.
     pub ending: Option<Ending>,
     /// The folder that the shell ended in, if it said so. It may no longer exist.
@@ -91,18 +94,41 @@ impl Executor {
         &self,
         permit: &Permit,
         wait: Wait,
-        mut on_output: impl FnMut(String) + Send,
+        on_output: impl FnMut(String) + Send,
     ) -> Result<Outcome, Problem> {
         let Operation::Shell { command, cwd, .. } = permit.operation() else {
             return Err(wrong_permit());
         };
-        let request = Request { command: command.clone(), cwd: cwd.clone() };
+        self.run_command(command.clone(), cwd.clone(), permit.terms(), wait, on_output).await
+    }
+
+    pub(crate) async fn run_command(
+        &self,
+        command: String,
+        cwd: PathBuf,
+        terms: &Terms,
+        wait: Wait,
+        mut on_output: impl FnMut(String) + Send,
+    ) -> Result<Outcome, Problem> {
+        let confinement = self.sandboxes.confinement();
+        if confinement.is_none() && terms.place != Place::Outside {
+            let problem = Problem::new("The command was to run in a sandbox, and there is none.");
+            return Err(problem.hint("Make the call again."));
+        }
+        let launch = Launch {
+            cwd,
+            confinement: confinement.clone(),
+            sandboxes: self.sandboxes.clone(),
+            network: self.network.clone(),
+            runtime: tokio::runtime::Handle::current(),
+        };
         let running = self
-            .start(request)
+            .start(command, terms.clone(), launch)
             .map_err(|error| Problem::new(format!("The command could not be started: {error}.")))?;
         let mut guard = StopOnDrop(Some(running.clone()));
 
         let started = Instant::now();
+        let (mut counted, mut last_look) = (Duration::ZERO, started);
         let mut shell_ended = None;
         loop {
             tokio::select! {
@@ -123,7 +149,11 @@ impl Executor {
                 }
                 Wait::Background => started.elapsed() >= FIRST_LOOK,
                 Wait::AtMost(limit) => {
-                    if started.elapsed() >= limit {
+                    let passed = std::mem::replace(&mut last_look, Instant::now()).elapsed();
+                    if !self.network.warden.is_waiting(&terms.origin) {
+                        counted += passed;
+                    }
+                    if counted >= limit {
                         running.stop(Ending::TimedOut);
                     }
                     false
@@ -134,20 +164,32 @@ impl Executor {
             }
         }
         guard.0 = None;
-        Ok(self.registry.settle(&running))
+        let mut outcome = self.registry.settle(&running);
+        if let Some(confinement) = confinement.filter(|_| terms.place == Place::Outside) {
+            outcome.notes.extend(explain_outside(&outcome.output, &confinement));
+            // The next command runs inside, and can only start where it can see.
+            let is_shown =
+                |cwd: &PathBuf| confinement.worktrees.iter().any(|it| cwd.starts_with(it));
+            outcome.cwd = outcome.cwd.filter(is_shown);
+        }
+        Ok(outcome)
     }
 
-    fn start(&self, request: Request) -> std::io::Result<Arc<Running>> {
-        let mut launch = Command::new(&self.launcher.program);
-        launch.args(&self.launcher.args).env_clear();
-        launch.envs(environment::for_commands(&self.env, &self.masker.get()));
-        let capture = Capture::new(self.masker.clone(), self.outputs.clone());
-        let (running, stop) = Running::new(request.command.clone())?;
+    fn start(
+        &self,
+        command: String,
+        terms: Terms,
+        launch: Launch,
+    ) -> std::io::Result<Arc<Running>> {
+        let capture = Capture::new(self.secrets.clone(), self.outputs.clone());
+        let (running, stop) = Running::new(command, terms)?;
+        // First, as the proxy looks for it there.
+        self.registry.add(running.clone());
         let attended = running.clone();
         std::thread::Builder::new()
             .name("reins-command".to_owned())
-            .spawn(move || attendant::attend(launch, &request, &stop, capture, &attended))?;
-        self.registry.add(running.clone());
+            .spawn(move || attendant::attend(launch, &stop, capture, &attended))
+            .inspect_err(|_| running.mark_gone())?;
         Ok(running)
     }
 

@@ -3,18 +3,24 @@
 use std::collections::BTreeMap;
 use std::io::{self, PipeReader, PipeWriter};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
+use reins_policy::{Place, Terms};
+use rustix::process::Pid;
 use tokio::sync::watch;
 
 use super::views::Views;
 use super::{Ending, JobSummary, Outcome};
 use crate::blocking::lock;
+use crate::confine::{Site, explain_inside};
 
 /// How many ended jobs are remembered.
 const ENDED_JOBS_KEPT: usize = 20;
+/// How many notes one look brings, and the characters in each.
+const NOTE_LIMIT: usize = 3;
+const NOTE_LENGTH: usize = 280;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub(super) struct State {
     /// Set once the shell has ended and all that it printed is in the views.
     pub exit_code: Option<i32>,
@@ -25,6 +31,10 @@ pub(super) struct State {
     pub cut_short: Option<Ending>,
     /// No process is left.
     pub is_gone: bool,
+    /// Its supervisor, if it runs outside.
+    pub supervisor: Option<Pid>,
+    /// Its sandbox, if it runs inside.
+    pub site: Weak<Site>,
 }
 
 impl State {
@@ -33,8 +43,12 @@ impl State {
     }
 }
 
-pub(super) struct Running {
-    command: String,
+pub(crate) struct Running {
+    pub(super) command: String,
+    pub terms: Terms,
+    /// Names it to the proxy.
+    pub(super) ticket: String,
+    notes: Mutex<Vec<String>>,
     /// Closing it tells the attendant to end the command.
     keep_going: Mutex<Option<PipeWriter>>,
     state: watch::Sender<State>,
@@ -43,11 +57,20 @@ pub(super) struct Running {
 
 impl Running {
     /// Also returns a pipe that reaches its end when the command is to be stopped.
-    pub(super) fn new(command: String) -> io::Result<(Arc<Self>, PipeReader)> {
+    pub(super) fn new(command: String, terms: Terms) -> io::Result<(Arc<Self>, PipeReader)> {
         let (stop, keep_going) = io::pipe()?;
-        let (state, views) = Default::default();
+        let (state, views, notes) = Default::default();
         let keep_going = Mutex::new(Some(keep_going));
-        Ok((Arc::new(Self { command, keep_going, state, views }), stop))
+        let ticket = crate::random_name()?;
+        Ok((Arc::new(Self { command, terms, ticket, notes, keep_going, state, views }), stop))
+    }
+
+    /// Tells the agent, at its next look, of something that the sandbox did.
+    pub(crate) fn note(&self, text: String) {
+        let mut notes = lock(&self.notes);
+        if notes.len() < NOTE_LIMIT && !notes.contains(&text) {
+            notes.push(text);
+        }
     }
 
     pub(super) fn state(&self) -> State {
@@ -85,7 +108,15 @@ impl Running {
     pub(super) fn look(&self, id: u64) -> Outcome {
         let state = self.state();
         let (ending, job) = (state.ending(), (!state.is_gone).then_some(id));
-        Outcome { output: self.views().take_unread(), ending, cwd: state.cwd, job }
+        let output = self.views().take_unread();
+        let mut notes = std::mem::take(&mut *lock(&self.notes));
+        if let Some(site) = state.site.upgrade().filter(|_| notes.is_empty()) {
+            notes.extend(explain_inside(&output, &site, self.terms.place == Place::ReadOnly));
+        }
+        for note in &mut notes {
+            note.truncate(note.floor_char_boundary(NOTE_LENGTH));
+        }
+        Outcome { output, notes, ending, cwd: state.cwd, job }
     }
 }
 
@@ -108,6 +139,26 @@ impl Registry {
 
     pub(super) fn alive(&self) -> Vec<Arc<Running>> {
         lock(&self.0).started.iter().filter(|running| !running.state().is_gone).cloned().collect()
+    }
+
+    pub(crate) fn holder_of(&self, ticket: &str) -> Option<Arc<Running>> {
+        self.alive().into_iter().find(|running| running.ticket == ticket)
+    }
+
+    /// The best guess at whose a connection with no ticket is.
+    pub(crate) fn latest(&self) -> Option<Arc<Running>> {
+        self.alive().into_iter().rfind(|running| running.terms.place != Place::Outside)
+    }
+
+    /// Those of the commands that run outside.
+    pub(crate) fn supervisors(&self) -> Vec<Pid> {
+        self.alive().iter().filter_map(|running| running.state().supervisor).collect()
+    }
+
+    pub(crate) fn stop_all(&self) {
+        for running in self.alive() {
+            running.stop(Ending::Stopped);
+        }
     }
 
     /// The outcome of a call that waits no longer. If any process lives on, it becomes a job.
@@ -136,13 +187,5 @@ impl Registry {
             JobSummary { id: *id, command: job.command.clone(), ending }
         };
         lock(&self.0).jobs.iter().map(summary).collect()
-    }
-}
-
-impl Drop for Registry {
-    fn drop(&mut self) {
-        for running in self.alive() {
-            running.stop(Ending::Stopped);
-        }
     }
 }

@@ -8,17 +8,22 @@
 //! - stderr carries [`Report`]s as lines of JSON. They bear no authority: the command runs as the
 //!   same user and could forge them.
 //!
-//! It exits once no process of the command is left.
+//! It exits once no process of the command is left. In a sandbox, a [`keeper`] forks it.
 
+pub(crate) mod channel;
+pub(crate) mod keeper;
+pub(crate) mod shim;
 mod table;
 mod tree;
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
-use std::process::{Command, ExitCode, ExitStatus};
+use std::process::{Command, ExitCode, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -29,9 +34,19 @@ use rustix::process::{self, Pid, Signal, WaitOptions};
 use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
+use crate::confine::toolchains::{is_program, search_path};
+pub(crate) use table::descendants;
 use tree::ADOPTS_ORPHANS;
 pub(crate) use tree::Tree;
 
+/// Arguments, after the launcher's own, that give the process another role.
+pub(crate) const KEEPER: &str = "--keeper";
+pub(crate) const SHIM: &str = "--shim";
+/// Supervises the program that follows, passing on its streams and its exit status as they are.
+pub(crate) const PROGRAM: &str = "--program";
+
+/// A command up to this many bytes fits in a socket's buffer on any system.
+const SHORT_COMMAND: usize = 4096;
 /// How long processes get to tidy up, as git does with its lock files, before they are killed.
 const GRACE: Duration = Duration::from_millis(300);
 /// How often the tree is walked where orphans cannot be adopted, so that few slip away unseen.
@@ -54,6 +69,7 @@ const SCRIPT: &str = concat!(
 pub(crate) struct Request {
     pub command: String,
     pub cwd: PathBuf,
+    pub env: BTreeMap<String, String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,37 +86,87 @@ pub(crate) enum Report {
     },
 }
 
-/// The whole life of a supervisor process. Call it first thing in `main`.
-pub fn supervise() -> ExitCode {
-    match run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            send(&Report::Failed { cause: error.to_string() });
-            ExitCode::FAILURE
+impl Report {
+    fn write_to(&self, stream: &mut impl Write) {
+        if let Ok(line) = serde_json::to_string(self) {
+            // If the server is gone there is nobody to tell, and the clean-up must go on.
+            let _ = stream.write_all((line + "\n").as_bytes());
         }
     }
 }
 
-fn run() -> io::Result<()> {
-    // A session of its own takes the terminal away, and marks the processes as ours to end.
-    let me = process::getpid();
-    if process::getsid(None).ok() != Some(me) {
-        process::setsid()?;
+/// The whole life of a process that a [`crate::Launcher`] started. Call it first thing in `main`.
+pub fn supervise() -> ExitCode {
+    let is_role = |argument: &OsString| [KEEPER, SHIM, PROGRAM].iter().any(|it| argument == it);
+    let arguments: Vec<_> = std::env::args_os().skip_while(|it| !is_role(it)).collect();
+    if arguments.first().is_some_and(|role| role == SHIM) {
+        return shim::stand_in(&arguments[1..]).into();
+    }
+    let outcome = close_inherited().and_then(|()| match arguments.as_slice() {
+        [] => Ok(run_command()),
+        [role, program, rest @ ..] if role == PROGRAM => run_program(program, rest),
+        _ => keeper::keep().map(|()| 0),
+    });
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        let _ = writeln!(io::stderr(), "{error}");
+        1
+    }))
+}
+
+/// Whatever started Reins may have left descriptors open, and each would be a way out.
+#[expect(unsafe_code, reason = "nothing in this process owns an inherited descriptor")]
+fn close_inherited() -> io::Result<()> {
+    let folder = if cfg!(target_os = "linux") { "/proc/self/fd" } else { "/dev/fd" };
+    let names = std::fs::read_dir(folder)?.flatten().map(|entry| entry.file_name());
+    let open: Vec<i32> = names.filter_map(|name| name.to_str()?.parse().ok()).collect();
+    for descriptor in open.into_iter().filter(|descriptor| *descriptor > 2) {
+        // SAFETY: this runs before anything is opened. The listing's own is closed already.
+        unsafe { libc::close(descriptor) };
+    }
+    Ok(())
+}
+
+/// A session of its own takes the terminal away, and marks the processes as ours to end.
+fn become_leader() -> io::Result<()> {
+    // Bubblewrap has done it already for a keeper.
+    if let Err(error) = process::setsid()
+        && process::getsid(None)? != process::getpid()
+    {
+        return Err(error.into());
     }
     #[cfg(target_os = "linux")]
-    process::set_child_subreaper(Some(me))?;
+    process::set_child_subreaper(Some(process::getpid()))?;
+    Ok(())
+}
 
-    let mut line = String::new();
-    io::stdin().read_line(&mut line)?;
-    let request = serde_json::from_str(&line)?;
+fn run_command() -> u8 {
+    let supervised = become_leader().and_then(|()| {
+        let mut line = String::new();
+        io::stdin().read_line(&mut line)?;
+        let request = serde_json::from_str(&line)?;
+        run(&Signals::catch()?, &mut Shell::start(request)?)
+    });
+    let Err(error) = supervised else { return 0 };
+    Report::Failed { cause: error.to_string() }.write_to(&mut io::stderr());
+    1
+}
+
+fn run_program(program: &OsString, arguments: &[OsString]) -> io::Result<u8> {
+    become_leader()?;
     let signals = Signals::catch()?;
-    let mut shell = Shell::start(request)?;
-    let mut tree = Tree::of_session(me);
-    let outcome = watch(&mut shell, &mut tree, &signals);
-    if !is_over(&mut shell, &mut tree) {
+    let child = Command::new(program).args(arguments).stdin(Stdio::null()).spawn()?;
+    let mut shell = Shell { pid: Some(Pid::from_child(&child)), socket: None, code: None };
+    run(&signals, &mut shell)?;
+    Ok(shell.code.unwrap_or(1) as u8)
+}
+
+fn run(signals: &Signals, shell: &mut Shell) -> io::Result<()> {
+    let mut tree = Tree::of_session(process::getpid());
+    let outcome = watch(shell, &mut tree, signals);
+    if !is_over(shell, &mut tree) {
         tree.signal(&[Signal::TERM, Signal::CONT]);
         let deadline = Instant::now() + GRACE;
-        while !is_over(&mut shell, &mut tree) && Instant::now() < deadline {
+        while !is_over(shell, &mut tree) && Instant::now() < deadline {
             std::thread::sleep(Duration::from_millis(5));
         }
         tree.kill(|| shell.reap());
@@ -111,9 +177,11 @@ fn run() -> io::Result<()> {
 /// Returns when no process is left, or when it is time to end them.
 fn watch(shell: &mut Shell, tree: &mut Tree, signals: &Signals) -> io::Result<()> {
     let stdin = io::stdin();
-    while !is_over(shell, tree) {
+    // A program that is run by itself leaves no job behind.
+    while !is_over(shell, tree) && (shell.socket.is_some() || shell.code.is_none()) {
         if signals.must_stop.load(Ordering::SeqCst) {
-            send(&Report::Failed { cause: "its supervisor was sent a signal".to_owned() });
+            let cause = "its supervisor was sent a signal".to_owned();
+            Report::Failed { cause }.write_to(&mut io::stderr());
             break;
         }
         let mut sources =
@@ -132,8 +200,11 @@ fn is_over(shell: &mut Shell, tree: &mut Tree) -> bool {
     let has_children = shell.reap();
     let has_strays = !ADOPTS_ORPHANS && tree.signal(&[]).alive > 0;
     let has_survivors = has_children || has_strays;
-    if let Some(code) = shell.unreported_code.take() {
-        send(&Report::Exited { code, cwd: shell.last_folder(), has_survivors });
+    if let Some(socket) = &shell.socket
+        && let Some(code) = shell.code.take()
+    {
+        Report::Exited { code, cwd: last_folder(socket), has_survivors }
+            .write_to(&mut io::stderr());
     }
     !has_survivors
 }
@@ -162,20 +233,32 @@ impl Signals {
 
 struct Shell {
     pid: Option<Pid>,
-    socket: UnixStream,
-    unreported_code: Option<i32>,
+    /// `None` for a program that is run by itself, whose end is not reported.
+    socket: Option<UnixStream>,
+    /// Its exit code, until that is reported.
+    code: Option<i32>,
 }
 
 impl Shell {
-    fn start(Request { command, cwd }: Request) -> io::Result<Self> {
+    fn start(Request { command, cwd, env }: Request) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         let mut feed = socket.try_clone()?;
-        // The shell waits for the whole command, so nothing runs if this thread cannot start.
-        std::thread::Builder::new().spawn(move || feed.write_all((command + "\0").as_bytes()))?;
-        let child = Command::new("bash")
+        let is_short = command.len() < SHORT_COMMAND;
+        let write = move || feed.write_all((command + "\0").as_bytes());
+        if is_short {
+            write()?;
+        } else {
+            // The shell waits for the whole command, so nothing runs if this thread cannot start.
+            std::thread::Builder::new().spawn(write)?;
+        }
+        // With a full path, the standard library starts it without copying this process.
+        let mut found = search_path(&env).map(|folder| folder.join("bash"));
+        let child = Command::new(found.find(|path| is_program(path)).unwrap_or("bash".into()))
             // With a socket for stdin, bash takes itself for a remote login and reads `.bashrc`.
             .args(["--norc", "-c", SCRIPT, "bash"])
             .current_dir(&cwd)
+            .env_clear()
+            .envs(&env)
             .env("PWD", &cwd)
             .stdin(OwnedFd::from(theirs))
             .stderr(io::stdout())
@@ -185,7 +268,7 @@ impl Shell {
             .map_err(|error| {
                 io::Error::other(format!("`bash` could not start in {}: {error}", cwd.display()))
             })?;
-        Ok(Self { pid: Some(Pid::from_child(&child)), socket, unreported_code: None })
+        Ok(Self { pid: Some(Pid::from_child(&child)), socket: Some(socket), code: None })
     }
 
     /// Collects the children that have ended, and says whether any is left.
@@ -196,7 +279,7 @@ impl Shell {
                     self.pid = None;
                     let status = ExitStatus::from_raw(status.as_raw());
                     let code = status.code().unwrap_or(128 + status.signal().unwrap_or(0));
-                    self.unreported_code = Some(code);
+                    self.code = Some(code);
                 }
                 Ok(Some(_)) | Err(Errno::INTR) => {}
                 Ok(None) => return true,
@@ -204,23 +287,16 @@ impl Shell {
             }
         }
     }
+}
 
-    fn last_folder(&self) -> Option<PathBuf> {
-        let written = String::from_utf8(read_waiting(&self.socket)).ok()?;
-        let folder = PathBuf::from(written.split_terminator('\0').next_back()?);
-        folder.is_absolute().then_some(folder)
-    }
+fn last_folder(socket: &UnixStream) -> Option<PathBuf> {
+    let written = String::from_utf8(read_waiting(socket)).ok()?;
+    let folder = PathBuf::from(written.split_terminator('\0').next_back()?);
+    folder.is_absolute().then_some(folder)
 }
 
 /// What `socket` holds now. It never waits for more.
 fn read_waiting(mut socket: &UnixStream) -> Vec<u8> {
     let mut bytes = vec![0; rustix::io::ioctl_fionread(socket).unwrap_or(0) as usize];
     if socket.read_exact(&mut bytes).is_ok() { bytes } else { Vec::new() }
-}
-
-fn send(report: &Report) {
-    if let Ok(line) = serde_json::to_string(report) {
-        // If the server is gone there is nobody to tell, and the clean-up must go on.
-        let _ = io::stderr().write_all((line + "\n").as_bytes());
-    }
 }

@@ -1,5 +1,7 @@
 //! The system's table of processes, in the order of their ids. Those that vanish are passed over.
 
+use std::collections::HashMap;
+
 use rustix::process::Pid;
 
 pub(super) struct Process {
@@ -8,6 +10,21 @@ pub(super) struct Process {
     pub group: Pid,
     pub session: Pid,
     pub is_zombie: bool,
+}
+
+/// The processes below `root`, each parent before its children.
+pub(crate) fn descendants(root: Pid) -> Vec<Pid> {
+    let mut children: HashMap<Pid, Vec<Pid>> = HashMap::new();
+    for process in processes() {
+        children.entry(process.parent).or_default().push(process.pid);
+    }
+    let mut found = children.remove(&root).unwrap_or_default();
+    let mut next = 0;
+    while let Some(parent) = found.get(next) {
+        found.extend(children.remove(parent).unwrap_or_default());
+        next += 1;
+    }
+    found
 }
 
 fn pid(number: impl TryInto<i32>) -> Option<Pid> {

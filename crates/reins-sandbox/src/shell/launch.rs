@@ -1,0 +1,110 @@
+//! Starts a command's supervisor, in a sandbox or outside, with the environment that goes with that.
+
+use std::io::{self, PipeReader, PipeWriter};
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::process::{Child, Command};
+use std::sync::Arc;
+
+use reins_policy::Place;
+use rustix::process::{Pid, Signal, kill_process};
+use tokio::runtime::Handle;
+
+use super::registry::Running;
+use crate::confine::{Sandboxes, View};
+use crate::network::Network;
+use crate::supervisor::{Request, Tree};
+use crate::{Confinement, Launcher, environment};
+
+pub(super) struct Launch {
+    pub cwd: PathBuf,
+    /// As it was when the call was made.
+    pub confinement: Option<Arc<Confinement>>,
+    pub sandboxes: Arc<Sandboxes>,
+    pub network: Arc<Network>,
+    pub runtime: Handle,
+}
+
+/// The server's ends of a supervisor's streams, and what is to be sent.
+pub(super) struct Streams {
+    pub request: Request,
+    pub control: PipeWriter,
+    pub output: PipeReader,
+    pub reports: PipeReader,
+}
+
+pub(super) enum Supervisor {
+    Outside(Child),
+    /// The sandbox's keeper does for it what the methods below do for a child.
+    Inside {
+        _view: Arc<View>,
+    },
+}
+
+impl Launch {
+    /// Blocks.
+    pub(super) fn start(self, running: &Running) -> io::Result<(Supervisor, Streams)> {
+        let Self { cwd, confinement, sandboxes, network, runtime } = self;
+        // Before the command can move a `.env` to a name that is not looked for.
+        network.secrets.search_new_roots();
+        let (their_control, control) = io::pipe()?;
+        let ((output, their_output), (reports, their_reports)) = (io::pipe()?, io::pipe()?);
+        let (supervisor, env) = match (running.terms.place, confinement) {
+            (Place::Outside, confinement) => {
+                let Launcher { program, args } = &network.launcher;
+                let mut command = Command::new(program);
+                command.args(args).env_clear();
+                command.stdin(their_control).stdout(their_output).stderr(their_reports);
+                let child = command.spawn().map_err(|error| {
+                    let program = program.display();
+                    io::Error::other(format!("its supervisor, {program}, could not start: {error}"))
+                })?;
+                running.update(|state| state.supervisor = Some(Pid::from_child(&child)));
+                let mut env = environment::outside(&network.env, &network.secrets);
+                env.extend(confinement.iter().flat_map(|it| it.outside_env.clone()));
+                (Supervisor::Outside(child), env)
+            }
+            (_, None) => return Err(io::Error::other("there is no sandbox")),
+            (place, Some(confinement)) => {
+                let _context = runtime.enter();
+                let view =
+                    sandboxes.view(&confinement, place == Place::ReadOnly).map_err(|error| {
+                        io::Error::other(format!("the sandbox could not start: {error}"))
+                    })?;
+                view.run([their_control.as_fd(), their_output.as_fd(), their_reports.as_fd()])?;
+                running.update(|state| state.site = Arc::downgrade(&view.site));
+                let scrubbed = environment::scrubbed(&network.env, &network.secrets);
+                let env = view.env_for(scrubbed, &running.ticket, &running.terms.queries)?;
+                (Supervisor::Inside { _view: view }, env)
+            }
+        };
+        let request = Request { command: running.command.clone(), cwd, env };
+        Ok((supervisor, Streams { request, control, output, reports }))
+    }
+}
+
+impl Supervisor {
+    /// The command may have suspended it.
+    pub(super) fn wake(&self) {
+        if let Self::Outside(child) = self {
+            let _ = kill_process(Pid::from_child(child), Signal::CONT);
+        }
+    }
+
+    pub(super) fn kill(&mut self) {
+        if let Self::Outside(child) = self {
+            let _ = child.kill();
+        }
+    }
+
+    /// Waits for it and, if it ended badly, says how and ends what it left behind.
+    pub(super) fn collect(&mut self, on_failure: impl FnOnce(String)) {
+        let Self::Outside(child) = self else { return };
+        match child.wait() {
+            Ok(status) if status.success() => return,
+            Ok(status) => on_failure(status.to_string()),
+            Err(error) => on_failure(error.to_string()),
+        }
+        Tree::of_session(Pid::from_child(child)).kill(|| false);
+    }
+}
