@@ -126,17 +126,12 @@ fn is_clean(git: &Git, top: &Path, paths: &[PathBuf]) -> Option<bool> {
 
 /// `ignored` is what a pattern matches, and so may be a folder around one of `targets`.
 fn is_rebuilt(top: &Path, ignored: &Path, targets: &[PathBuf]) -> bool {
-    let is_made = |path: &Path| {
-        let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-        WARM_FOLDERS.contains(&name)
-            || MADE_BY_TOOLS.split_whitespace().any(|made| made == name)
-            || has_extension(path, EXTENSIONS_MADE_BY_TOOLS)
-    };
-    let is_output = |path: &Path| path.ancestors().any(is_made) && !is_data(path);
+    let name = ignored.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let is_made = WARM_FOLDERS.contains(&name)
+        || MADE_BY_TOOLS.split_whitespace().any(|made| made == name)
+        || has_extension(ignored, EXTENSIONS_MADE_BY_TOOLS);
     let place = top.join(ignored);
-    let inner = targets.iter().filter(|target| target.starts_with(&place));
-    let inner: Vec<_> = inner.filter_map(|target| target.strip_prefix(top).ok()).collect();
-    if inner.is_empty() { is_output(ignored) } else { inner.into_iter().all(is_output) }
+    is_made && !targets.iter().any(|target| target.starts_with(&place) && is_data(target))
 }
 
 fn is_data(path: &Path) -> bool {

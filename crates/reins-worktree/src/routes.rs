@@ -54,6 +54,8 @@ pub(crate) struct Routes {
     pub list: Vec<Route>,
     /// The Git LFS settings of its `.lfsconfig`.
     pub lfs: Vec<Entry>,
+    /// The name and address of each submodule that the user has not set up, if that is a folder.
+    pub folder_modules: Vec<(String, String)>,
 }
 
 impl Routes {
@@ -103,16 +105,22 @@ impl Routes {
             Some(_) => lossy(&portable_url(url.as_bytes(), checkout)),
             None => url,
         });
+        let mut folder_modules = Vec::new();
         for entry in file(".gitmodules")? {
-            let ("submodule", Some(_), "url") = entry.parts() else { continue };
+            let ("submodule", Some(name), "url") = entry.parts() else { continue };
             let mut url = entry.text();
             if url.starts_with("./") || url.starts_with("../") {
                 let Some(origin) = &origin else { continue };
                 url = address::join(origin, &url);
             }
             add(&url, Some(for_push(&url)), None, true);
+            if url.starts_with('/') && settings.value(&entry.name).is_none() {
+                let other_form = format!("file://{url}");
+                add(&other_form, Some(for_push(&url)), None, true);
+                folder_modules.push((name.to_owned(), other_form));
+            }
         }
-        Ok(Self { settings, list, lfs })
+        Ok(Self { settings, list, lfs, folder_modules })
     }
 
     /// The route of `origin`, or else of the first remote.

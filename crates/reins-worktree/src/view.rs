@@ -3,6 +3,7 @@
 //! Inside, git does not read the user's own config: it may hold credentials, and hooks, monitors
 //! and signing programs that cannot be reached from there. It reads a copy of what is of use.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,7 @@ use crate::harmless::is_always_harmless;
 use crate::routes::{Routes, with_nested};
 use crate::settings::Settings;
 use crate::shadow::Start;
+use crate::site::key_of;
 use crate::split::{LARGEST_CONFIG, Split};
 use crate::sweep::{self, HOOKS_SWITCH};
 use crate::{Git, Site, address};
@@ -106,7 +108,7 @@ pub fn view(git: &Git, sites: &[Site], gateway: &str, has_mounts: bool) -> Resul
 
     // Of two rules for one address the first wins, so the gateway's are in the first file read.
     let places = Places::of(&first.shadow);
-    let mut settings = rewrites(git, &sites, gateway.trim_end_matches('/'));
+    let mut settings = rewrites(git, &sites, gateway.trim_end_matches('/'), &places)?;
     let taken: Vec<_> = settings.iter().map(|entry| entry.value.clone()).collect();
     let of_the_user = user.entries().map(|(name, value)| Entry::new(name, value));
     settings.extend(of_the_user.filter(|entry| is_of_use_inside(entry, &taken)));
@@ -181,12 +183,18 @@ fn install_lfs_hooks(git: &Git, site: &Site, places: &Places) -> Result<bool, Pr
 }
 
 /// The rules that send each of the user's remotes to the gateway.
-fn rewrites(git: &Git, sites: &[Site], gateway: &str) -> Vec<Entry> {
+fn rewrites(
+    git: &Git,
+    sites: &[Site],
+    gateway: &str,
+    places: &Places,
+) -> Result<Vec<Entry>, Problem> {
     let repos = sites.iter().flat_map(with_nested);
     // A checkout that has moved away has no remotes, and its space still works.
     let repos = repos.filter_map(|site| Some((Routes::read(git, &site.checkout).ok()?, site)));
-    let mut rules = Vec::new();
+    let (mut rules, mut entries) = (Vec::new(), Vec::new());
     for (routes, site) in repos {
+        entries.extend(name_folders_by_url(&routes, &site, places)?);
         for route in &routes.list {
             rules.push((route.remote.is_none(), route.address.clone(), route.url(gateway, &site)));
         }
@@ -199,16 +207,40 @@ fn rewrites(git: &Git, sites: &[Site], gateway: &str) -> Vec<Entry> {
     }
     // A submodule that is checked out serves its address better than the repo around it.
     rules.sort_by_key(|(is_secondary, ..)| *is_secondary);
-    let mut entries = vec![
+    entries.extend([
         Entry::new(format!("lfs.{gateway}/.locksverify"), "false"),
         Entry::new(format!("lfs.{gateway}/.activitytimeout"), "0"),
-    ];
-    let mut seen = std::collections::HashSet::new();
+    ]);
+    let mut seen = HashSet::new();
     for (_, address, url) in rules.iter().filter(|(_, address, _)| seen.insert(address)) {
         entries.push(Entry::new(format!("url.{url}.insteadof"), address));
         entries.push(Entry::new(format!("url.{url}.pushinsteadof"), address));
     }
-    entries
+    Ok(entries)
+}
+
+/// `git clone` gives up on a folder that it cannot see before it applies any rule, but not on a
+/// `file://` URL. Returns the setting that includes such URLs for the repo's submodules.
+fn name_folders_by_url(
+    routes: &Routes,
+    site: &Site,
+    places: &Places,
+) -> Result<Option<Entry>, Problem> {
+    if routes.folder_modules.is_empty() {
+        return Ok(None);
+    }
+    let mut entries = Vec::new();
+    for (name, url) in &routes.folder_modules {
+        entries.push(Entry::new(format!("submodule.{name}.url"), url));
+        // Or having a URL would make it active. `git submodule init` overrides this.
+        entries.push(Entry::new(format!("submodule.{name}.active"), "false"));
+    }
+    let path = places.inside.join(key_of(&site.worktree));
+    files::replace(&path, config::render(&entries))?;
+    Ok(Some(Entry::new(
+        include_for(&site.worktree.join(".git").to_string_lossy()),
+        bytes_of(&path),
+    )))
 }
 
 fn is_of_use_inside(entry: &Entry, taken: &[Vec<u8>]) -> bool {

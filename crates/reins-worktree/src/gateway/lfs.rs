@@ -133,11 +133,11 @@ pub(super) async fn gather(
     }
     let (sites, format, store) =
         (upstream.sites.clone(), upstream.store.format, store_of(upstream));
+    let worktrees = upstream.worktrees.clone();
     blocking(move || {
         sites.iter().try_for_each(|site| {
             // A submodule's git folder may lie in that of the repo around it.
-            let top =
-                site.worktree.ancestors().take_while(|it| !site.shadow.starts_with(it)).last();
+            let top = worktrees.iter().find(|top| site.worktree.starts_with(top));
             let repository = top.and_then(|top| AgentRepository::open(&site.worktree, top, format));
             let agents = repository.and_then(|repository| repository.lfs_objects());
             agents.map_or(Ok(()), |agents| crate::lfs::deliver(&agents, &store))

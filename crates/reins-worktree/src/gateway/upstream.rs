@@ -34,6 +34,8 @@ pub(super) struct Upstream {
     pub store: Store,
     /// The space's repos that push there, starting with the one that the route is from.
     pub sites: Vec<Site>,
+    /// The space's outermost worktrees.
+    pub worktrees: Vec<PathBuf>,
     /// Whether the checkout is a partial clone.
     pub is_partial: bool,
     /// Kept out of the arguments, which other users of the machine can list.
@@ -120,6 +122,7 @@ impl Upstream {
             address: address::hide_credentials(&url),
             store,
             sites: sharers(&target, direction),
+            worktrees: outermost(&target).map(|site| site.worktree.clone()).collect(),
             is_partial,
             variables,
             secrets: secrets(routes, &url),

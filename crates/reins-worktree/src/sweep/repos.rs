@@ -68,6 +68,8 @@ impl Sweeper<'_> {
             None => return Ok(()),
             Some(FileType::Directory) => folder.inner(".git"),
             Some(FileType::Symlink) => self.inside(&resolve(&folder.path.join(".git"))),
+            // Some tools leave an empty one, at which git stops.
+            Some(_) if folder.read(".git", 0).is_some() => return Ok(()),
             Some(_) => self.follow(&folder, ".git", b"gitdir: "),
         };
         match git_dir {

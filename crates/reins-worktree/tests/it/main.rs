@@ -3,11 +3,17 @@
 mod branch;
 mod checkout;
 mod copy_on_write;
+mod credentials;
+mod facts;
+mod fetch;
 mod ignored;
 mod isolation;
 mod nested;
+mod outside;
 mod provision;
 mod publish;
+mod push;
+mod sandbox;
 mod shapes;
 mod slug;
 mod world;
