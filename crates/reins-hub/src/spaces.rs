@@ -26,7 +26,7 @@ impl Hub {
             if let Some(id) = &request.id
                 && let Some(made) = log::made_by(store, id)?
             {
-                return Ok(made);
+                return Ok((made, false));
             }
             let slug = unique(&reins_worktree::slug(&name), |slug| {
                 Ok(taken.contains(slug) || log::has_slug(store, slug)?)
@@ -41,14 +41,16 @@ impl Hub {
                     .collect();
             let summary = space.summary();
             log::append(store, &summary, &entries, None)?;
-            Ok(summary)
+            Ok((summary, true))
         };
         // On a task of its own, so that a client that hangs up cannot leave the space unstarted.
         let hub = self.clone();
         let started = tokio::spawn(async move {
-            let summary = hub.store.write(create).await?;
+            let (summary, is_new) = hub.store.write(create).await?;
             hub.feeds.to_workspace(ServerFrame::Space { summary: summary.clone() });
-            hub.actors.nudge(&hub, &summary.id);
+            if is_new {
+                hub.actors.start_new(&hub, &summary.id);
+            }
             Ok(summary)
         });
         started.await?

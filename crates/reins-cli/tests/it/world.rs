@@ -6,6 +6,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use reins_scripted::{Scripted, Step};
@@ -257,7 +258,15 @@ impl Drop for World {
 }
 
 pub fn finish(child: Child) -> Ran {
+    let pid = rustix::process::Pid::from_child(&child);
+    let (done, is_done) = std::sync::mpsc::channel::<()>();
+    std::thread::spawn(move || {
+        if is_done.recv_timeout(Duration::from_secs(150)) == Err(RecvTimeoutError::Timeout) {
+            rustix::process::kill_process(pid, rustix::process::Signal::KILL).expect("it hangs");
+        }
+    });
     let output = child.wait_with_output().expect("it ends");
+    drop(done);
     Ran {
         code: output.status.code().unwrap_or(-1),
         out: String::from_utf8_lossy(&output.stdout).into_owned(),

@@ -50,7 +50,13 @@ struct Actor {
     flush_at: Option<Instant>,
 }
 
-pub async fn run(hub: Hub, id: SpaceId, mailbox: Mailbox, mut inbox: UnboundedReceiver<Mail>) {
+pub async fn run(
+    hub: Hub,
+    id: SpaceId,
+    first: Input,
+    mailbox: Mailbox,
+    mut inbox: UnboundedReceiver<Mail>,
+) {
     let space = match load(&hub, &id).await {
         Ok(space) => space,
         Err(error) => {
@@ -71,14 +77,14 @@ pub async fn run(hub: Hub, id: SpaceId, mailbox: Mailbox, mut inbox: UnboundedRe
     }
     // A policy that cannot be read refuses each call, with the cause.
     drop(actor.read_modes().await);
-    actor.report(Input::Loaded).await;
+    actor.report(first).await;
     loop {
         let deadline = actor.flush_at.unwrap_or_else(|| Instant::now() + UNLOAD_AFTER);
         match timeout_at(deadline, inbox.recv()).await {
             Ok(Some(Mail::Request { id, input, reply })) => {
                 drop(reply.send(actor.request(id, input).await));
             }
-            Ok(Some(Mail::Nudge)) => actor.report(Input::Nudge).await,
+            Ok(Some(Mail::Nudge | Mail::Created)) => actor.report(Input::Nudge).await,
             Ok(Some(Mail::Petition(petition))) => actor.petition(petition).await,
             Ok(Some(Mail::Executor(reply))) => drop(reply.send(Arc::clone(&actor.executor))),
             Ok(Some(Mail::Report { job, input })) if actor.jobs.contains_key(&job) => {

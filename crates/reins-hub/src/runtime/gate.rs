@@ -122,8 +122,11 @@ pub async fn carry_out(
     worker.executor.confine(confinement);
     let is_outside = permit.terms().place == Place::Outside;
     let can_plant = !is_outside && !matches!(permit.operation(), Operation::Read { .. });
-    let mut notes =
-        if is_outside && is_confined { worker.grounds.sweep().await } else { Vec::new() };
+    let mut notes = if is_outside && is_confined {
+        worker.grounds.sweep_everywhere().await
+    } else {
+        Vec::new()
+    };
     let mut result = reins_agent::execute(&worker.executor, permit, call, context, on_output).await;
     if can_plant {
         notes.extend(worker.grounds.sweep().await);

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use reins_protocol::{Problem, RepoId, SpaceId};
 use reins_sandbox::{Backend, Bind, Confinement, GATEWAY_HOST};
-use reins_worktree::{Site, View};
+use reins_worktree::{Git, Site, View};
 
 use crate::guard::Scene;
 use crate::space::Space;
@@ -108,11 +108,19 @@ impl Grounds {
 
     /// Moves agent-written git hooks and config out of the outside's view, and says what it moved.
     pub async fn sweep(self: &Arc<Self>) -> Vec<String> {
+        self.sweep_with(reins_worktree::sweep).await
+    }
+
+    /// Slower, since it also looks for nested repos. It comes before anything runs outside.
+    pub async fn sweep_everywhere(self: &Arc<Self>) -> Vec<String> {
+        self.sweep_with(reins_worktree::sweep_everywhere).await
+    }
+
+    async fn sweep_with(self: &Arc<Self>, sweep: fn(&Git, &Site) -> Vec<String>) -> Vec<String> {
         let grounds = Arc::clone(self);
-        let sweep = move || {
-            let sites = grounds.sites.iter();
-            sites.flat_map(|(_, site)| reins_worktree::sweep(&grounds.hub.git, site)).collect()
+        let all = move || {
+            grounds.sites.iter().flat_map(|(_, site)| sweep(&grounds.hub.git, site)).collect()
         };
-        tokio::task::spawn_blocking(sweep).await.unwrap_or_default()
+        tokio::task::spawn_blocking(all).await.unwrap_or_default()
     }
 }

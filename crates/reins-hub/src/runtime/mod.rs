@@ -25,6 +25,8 @@ enum Mail {
         reply: oneshot::Sender<Result<Receipt, Error>>,
     },
     Nudge,
+    /// The space is new, so it has nothing to recover from.
+    Created,
     Petition(warden::Petition),
     Executor(oneshot::Sender<Arc<Executor>>),
     Report {
@@ -70,6 +72,10 @@ impl Actors {
         self.post(hub, space, Mail::Nudge);
     }
 
+    pub fn start_new(&self, hub: &Hub, space: &SpaceId) {
+        self.post(hub, space, Mail::Created);
+    }
+
     /// `None` if the space is not loaded, in which case it has no processes.
     pub async fn executor(&self, space: &SpaceId) -> Option<Arc<Executor>> {
         let (reply, replied) = oneshot::channel();
@@ -98,7 +104,8 @@ impl Actors {
         }
         if loaded.mailboxes.get(space).is_none_or(Mailbox::is_closed) {
             let (mailbox, inbox) = mpsc::unbounded_channel();
-            tokio::spawn(actor::run(hub.clone(), space.clone(), mailbox.clone(), inbox));
+            let first = if matches!(mail, Mail::Created) { Input::Nudge } else { Input::Loaded };
+            tokio::spawn(actor::run(hub.clone(), space.clone(), first, mailbox.clone(), inbox));
             loaded.mailboxes.insert(space.clone(), mailbox);
         }
         drop(loaded.mailboxes[space].send(mail));

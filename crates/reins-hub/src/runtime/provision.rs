@@ -118,7 +118,7 @@ fn announce(grounds: &Grounds, repo: &RepoId, progress: &Progress) {
 }
 
 pub async fn publish(worker: Worker, run: RunId) -> Input {
-    worker.grounds.sweep().await;
+    worker.grounds.sweep_everywhere().await;
     let mut repos = Vec::new();
     for (repo, site) in worker.grounds.sites.clone() {
         let git = worker.grounds.hub.git.clone();

@@ -114,7 +114,11 @@ impl reins_sandbox::Warden for Warden {
         let (grounds, words, cwd) = (Arc::clone(&self.grounds), arguments.to_vec(), cwd.to_owned());
         let judge = async move {
             let is_plain = grounds.survey(move |_, mut scene| {
-                scene.cwd = cwd;
+                // A repo in any other folder that an agent can write is never swept.
+                scene.cwd = reins_sandbox::resolve(&cwd)?;
+                if !scene.worktrees.iter().any(|worktree| scene.cwd.starts_with(worktree)) {
+                    return Ok(false);
+                }
                 let assessment = reins_policy::classify_words(&words, &scene.context());
                 Ok(assessment.placement() == Placement::Query
                     && assessment.refusal.is_none()
@@ -123,7 +127,7 @@ impl reins_sandbox::Warden for Warden {
             });
             let is_plain = is_plain.await.unwrap_or(false);
             if is_plain {
-                grounds.sweep().await;
+                grounds.sweep_everywhere().await;
             }
             is_plain
         };
