@@ -35,7 +35,7 @@ need_build_tools() {
   has cargo || fail "Rust is not installed." "Get 1.95 or later from https://rustup.rs"
   has npm || fail "Node is not installed." "Get 20.19 or later from https://nodejs.org"
   if [ "$(uname)" != Darwin ]; then
-    need git:git cc:build-essential make:build-essential
+    need git:git cc:build-essential make:build-essential bwrap:bubblewrap
   elif ! xcode-select -p >/dev/null 2>&1; then
     xcode-select --install
     fail "Apple's command line tools are being installed." "Run this again when that is done."
