@@ -32,7 +32,7 @@ pub enum Event {
         slug: String,
         worktrees: Vec<Worktree>,
         agents: Vec<String>,
-        /// Nobody is there to ask, so whatever would ask is denied.
+        /// Nobody is there to ask, so until a second message whatever would ask is denied.
         unattended: bool,
     },
     WorktreeCopied {

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 /// Declares an enum whose variants have one name each, on the wire and on screen.
 macro_rules! named {
-    ($(#[$meta:meta])* $name:ident { $($(#[$note:meta])* $variant:ident = $id:literal,)+ }) => {
+    ($(#[$meta:meta])* $name:ident { $($(#[$note:meta])* $variant:ident = $id:tt,)+ }) => {
         $(#[$meta])*
         #[derive(
             Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,

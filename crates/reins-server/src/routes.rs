@@ -236,4 +236,13 @@ mod tests {
         let committed = std::fs::read_to_string(path).unwrap();
         assert!(committed == current, "run `UPDATE_OPENAPI=1 cargo test -p reins-server`");
     }
+
+    #[test]
+    fn the_document_names_actions_as_the_wire_does() {
+        let document = serde_json::json!(super::openapi());
+        assert_eq!(
+            document["components"]["schemas"]["Action"]["enum"],
+            serde_json::json!(reins_protocol::Action::ALL)
+        );
+    }
 }
