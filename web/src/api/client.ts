@@ -3,7 +3,16 @@
 import createClient from "openapi-fetch";
 import type { paths } from "./schema";
 import { token } from "./session";
-import type { Answer, Command, ConnectProvider, CreateSpace, Problem, RepoSettings } from "./types";
+import type {
+  Answer,
+  Command,
+  ConnectProvider,
+  CreateSpace,
+  Problem,
+  RepoSettings,
+  Safeguards,
+  Safety,
+} from "./types";
 
 export class ApiError extends Error {
   constructor(
@@ -42,7 +51,7 @@ async function call<Data>(
     const hint = "Check that `reins` is running, then try again.";
     throw new ApiError({ message: "The server cannot be reached.", hint }, "unreachable");
   });
-  if (response.ok && data !== undefined) return data;
+  if (response.ok) return data as Data;
   const unexplained = { message: `The server answered with status ${response.status}.` };
   throw new ApiError(isProblem(error) ? error : unexplained, response.status);
 }
@@ -52,6 +61,8 @@ export const api = {
   addRepo: (path: string) => call(http.POST("/api/repos", { body: { path } })),
   setRepoSettings: (repo: string, body: RepoSettings) =>
     call(http.PUT("/api/repos/{repo}/settings", { params: { path: { repo } }, body })),
+  removeRepo: (repo: string) =>
+    call(http.DELETE("/api/repos/{repo}", { params: { path: { repo } } })),
   models: () => call(http.GET("/api/models")),
   connectProvider: (body: ConnectProvider) => call(http.POST("/api/providers", { body })),
   setDefaultModel: (model: string) => call(http.PUT("/api/default-model", { body: { model } })),
@@ -71,6 +82,19 @@ export const api = {
         parseAs: "blob",
       }),
     ),
+  modes: (space: string) =>
+    call(http.GET("/api/spaces/{space}/modes", { params: { path: { space } } })),
+  ports: (space: string) =>
+    call(http.GET("/api/spaces/{space}/ports", { params: { path: { space } } })),
+  openPort: (space: string, port: number) =>
+    call(http.POST("/api/spaces/{space}/ports/{port}", { params: { path: { space, port } } })),
+  safety: () => call(http.GET("/api/safety")) as Promise<Safety>,
+  setSafeguards: (body: Safeguards) => call(http.PUT("/api/safety", { body })) as Promise<Safety>,
+  check: (command: string) => call(http.POST("/api/check", { body: { command } })),
+  grants: () => call(http.GET("/api/grants")),
+  audit: (query: { space?: string; before?: number }) =>
+    call(http.GET("/api/audit", { params: { query } })),
+  inbox: () => call(http.GET("/api/inbox")),
   answer: (card: string, id: string, answer: Answer) =>
     call(
       http.POST("/api/cards/{card}/answer", {

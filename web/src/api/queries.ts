@@ -1,8 +1,8 @@
-// The cached lists. The stream says when they change, so nothing polls.
+// The cached lists. The stream says when they change, so none of these polls.
 
-import { QueryClient, useMutation, useQuery } from "@tanstack/react-query";
+import { QueryClient, type QueryFilters, useMutation, useQuery } from "@tanstack/react-query";
 import { ApiError, api } from "./client";
-import type { Command, Repo, SpaceSummary, Workspace } from "./types";
+import type { Card, Command, Repo, SpaceSummary, Workspace } from "./types";
 
 const requests = {
   // The server is on this machine, so it answers even when the browser is offline.
@@ -15,6 +15,20 @@ const requests = {
 export const queryClient = new QueryClient({
   defaultOptions: { queries: { ...requests, staleTime: Infinity }, mutations: requests },
 });
+
+export async function reload(filters: QueryFilters) {
+  // Invalidating alone would keep a first fetch that began before the change.
+  await queryClient.cancelQueries(filters);
+  await queryClient.invalidateQueries(filters);
+}
+
+export function useSafety() {
+  return useQuery({ queryKey: ["safety"], queryFn: api.safety });
+}
+
+export function useInbox() {
+  return useQuery({ queryKey: ["inbox"], queryFn: api.inbox });
+}
 
 export function useWorkspace() {
   return useQuery({ queryKey: ["workspace"], queryFn: api.workspace });
@@ -47,6 +61,12 @@ export function useSpaces() {
 }
 
 export function putSpace(summary: SpaceSummary) {
+  const hasCards = [summaries.get(summary.id)?.status, summary.status].includes("waiting");
+  const isListed = queryClient
+    .getQueryData<Card[]>(["inbox"])
+    ?.some((card) => card.space === summary.id);
+  if (hasCards || isListed) void reload({ queryKey: ["inbox"] });
+  void reload({ queryKey: ["grants"] });
   const spaces = mergeSummaries([summary]);
   queryClient.setQueryData<SpaceSummary[]>(["spaces"], (loaded) => loaded && spaces);
 }

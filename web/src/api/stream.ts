@@ -1,6 +1,6 @@
 // The tab's one WebSocket. It carries every subscription, and reopens itself when it dies.
 
-import { putSpace, queryClient } from "./queries";
+import { putSpace, queryClient, reload } from "./queries";
 import { Store } from "./store";
 import type { ClientFrame, Problem, ServerFrame } from "./types";
 
@@ -42,15 +42,8 @@ export function subscribe(space: string, subscriber: Subscriber) {
   };
 }
 
-async function refresh() {
-  // Invalidating alone would keep a first fetch that began before the change.
-  const lists = { predicate: ({ meta }: { meta?: { immutable?: unknown } }) => !meta?.immutable };
-  await queryClient.cancelQueries(lists);
-  await queryClient.invalidateQueries(lists);
-}
-
 function receive(frame: ServerFrame) {
-  if (frame.type === "refresh") void refresh();
+  if (frame.type === "refresh") void reload({ predicate: ({ meta }) => !meta?.immutable });
   else if (frame.type === "space") putSpace(frame.summary);
   else if (frame.type === "error") streamProblem.set(frame.problem);
   else if ("space" in frame) subscribers.get(frame.space)?.receive(frame);

@@ -1,18 +1,15 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { useState } from "react";
-import type { ApiError } from "../api/client";
 import type { Card } from "../api/types";
 import { Button } from "../ui/Button";
-import { ProblemNote } from "../ui/ProblemNote";
 import { ApprovalCard } from "./ApprovalCard";
-import { useTypingWatch } from "./useNumberKeys";
+import { useNotices } from "./answers";
+import { Notices } from "./Notices";
 
 /** The waiting cards, one at a time, so that a key or a click has only one thing to answer. */
-export function Cards({ cards }: { cards: readonly Card[] }) {
+export function Cards({ space, cards }: { space: string; cards: readonly Card[] }) {
   const [picked, setPicked] = useState<string>();
-  // Kept here, since the card that was answered too late is gone.
-  const [late, setLate] = useState<ApiError>();
-  useTypingWatch();
+  const notices = useNotices().filter(({ card }) => card.space === space);
   const index = Math.max(
     0,
     cards.findIndex(({ id }) => id === picked),
@@ -24,15 +21,9 @@ export function Cards({ cards }: { cards: readonly Card[] }) {
       <p aria-live="assertive" aria-atomic className="sr-only">
         {card && <span key={card.id}>Approval needed: {card.title}</span>}
       </p>
-      {late && (
-        <ProblemNote title="Your answer came too late" problem={late.problem}>
-          <Button size="small" onClick={() => setLate(undefined)}>
-            OK
-          </Button>
-        </ProblemNote>
-      )}
+      <Notices notices={notices} />
       {card && (
-        <ApprovalCard key={card.id} card={card} onLate={setLate}>
+        <ApprovalCard key={card.id} card={card} reach="page">
           {cards.length > 1 && (
             <div className="-my-1 flex shrink-0 items-center text-xs text-soft tabular-nums">
               <Button look="quiet" size="icon" aria-label="Previous card" onClick={() => turn(-1)}>

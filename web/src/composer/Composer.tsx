@@ -1,11 +1,15 @@
 import { useMutation } from "@tanstack/react-query";
 import { ArrowUp, Square } from "lucide-react";
-import { type ReactNode, useEffect, useLayoutEffect, useRef } from "react";
+import { type ReactNode, useEffect, useId, useLayoutEffect, useRef } from "react";
 import { ApiError } from "../api/client";
+import type { ModeChoice } from "../modes/choice";
+import { ModeMenu } from "../modes/ModeMenu";
+import { SandboxNote } from "../sandbox/SandboxNote";
 import { Button } from "../ui/Button";
 import { isEnter } from "../ui/keys";
 import { ErrorNote } from "../ui/ProblemNote";
 import { type Draft, useDraft } from "./useDraft";
+import { useShiftTab } from "./useShiftTab";
 
 /** The server's limit, checked here too so that no space is made for a message that cannot go. */
 const MESSAGE_LIMIT = 1024 * 1024;
@@ -24,14 +28,27 @@ interface Props {
   onSent?: () => void;
   /** Given while there is something to stop. */
   onStop?: () => void;
+  mode: ModeChoice;
   /** Controls at the lower left. */
   children?: ReactNode;
 }
 
 export function Composer(props: Props) {
-  const { draftKey, placeholder, tall, takesFocus = true, send, onSent, onStop, children } = props;
+  const {
+    draftKey,
+    placeholder,
+    tall,
+    takesFocus = true,
+    send,
+    onSent,
+    onStop,
+    mode,
+    children,
+  } = props;
   const { draft, setText, remove } = useDraft(draftKey);
   const input = useRef<HTMLTextAreaElement>(null);
+  const shiftTab = useShiftTab(mode.togglePlan);
+  const keysHelp = useId();
   const isEmpty = draft.text.trim() === "";
   const sending = useMutation({
     mutationFn: async ({ text, id }: Draft) => {
@@ -67,10 +84,13 @@ export function Composer(props: Props) {
   return (
     <div className="space-y-2">
       <ErrorNote error={sending.error} />
+      <ErrorNote error={mode.error} />
+      <SandboxNote />
       <div className="rounded-xl border border-edge bg-raised shadow-soft transition-colors has-[textarea:focus]:border-faint/70">
         <textarea
           ref={input}
           aria-label="Message"
+          aria-describedby={keysHelp}
           rows={tall ? 3 : 1}
           placeholder={placeholder}
           className="block max-h-[30dvh] w-full resize-none px-3.5 pt-3 pb-1 text-base outline-none"
@@ -79,14 +99,24 @@ export function Composer(props: Props) {
             setText(event.target.value);
             if (sending.isError) sending.reset();
           }}
+          onBlur={shiftTab.reset}
+          onPointerDown={shiftTab.reset}
           onKeyDown={(event) => {
+            shiftTab.inField(event);
             if (!isEnter(event) || event.shiftKey) return;
             event.preventDefault();
             submit();
           }}
         />
-        <div className="flex items-center gap-2 p-2 pt-1 pl-1">
+        <p id={keysHelp} hidden>
+          Shift+Tab switches between Plan and Auto. To leave backwards, press Escape first.
+        </p>
+        <div
+          className="flex items-center gap-1.5 p-2 pt-1 pl-1"
+          onKeyDownCapture={shiftTab.afterField}
+        >
           <div className="flex min-w-0 flex-1">{children}</div>
+          <ModeMenu choice={mode} />
           {/* Two elements, so that the focus never passes from Send to Stop. */}
           {onStop && isEmpty ? (
             <Button

@@ -2,10 +2,10 @@
 
 import { useNavigate } from "@tanstack/react-router";
 import { useRef, useState } from "react";
-import { api } from "../api/client";
 import { Composer } from "../composer/Composer";
 import { ModelPicker } from "../models/ModelPicker";
 import { ProviderForm } from "../models/ProviderForm";
+import { useNewSpaceMode } from "../modes/choice";
 import { useShell } from "../shell/context";
 import { Page } from "../shell/Page";
 import { RepoPicker } from "../spaces/RepoPicker";
@@ -17,17 +17,18 @@ export function Home() {
   const navigate = useNavigate();
   const choice = useRepoChoice();
   const [model, setModel] = useState<string>();
+  const mode = useNewSpaceMode();
   const created = useRef("");
 
   async function send(text: string, id: string) {
     // The id comes from the draft, so a second try finds the space that the first one made.
-    const space = await choice.createSpace({ id: `${id}.space`, name: nameFrom(text), model });
-    await api.command(space.id, id, { type: "send", text });
+    const request = { id, name: nameFrom(text), model, mode: mode.picked, message: text };
+    const space = await choice.createSpace(request);
     created.current = space.id;
   }
 
   return (
-    <Page title={default_model ? "New request" : "Welcome"}>
+    <Page title={default_model ? "New request" : "Welcome"} panel="docked">
       <div className="flex flex-1 overflow-y-auto">
         <div className="column my-auto max-w-2xl space-y-5 py-8 md:pb-[10vh]">
           <div className="space-y-1">
@@ -55,6 +56,7 @@ export function Home() {
             placeholder="Describe a change, a bug or a question"
             tall={Boolean(default_model)}
             takesFocus={Boolean(default_model)}
+            mode={mode}
             send={send}
             onSent={() => navigate({ to: "/spaces/$space", params: { space: created.current } })}
           >

@@ -3,13 +3,13 @@
 import { useMutation } from "@tanstack/react-query";
 import { Check } from "lucide-react";
 import { type SubmitEvent, useId, useState } from "react";
-import { api } from "../api/client";
+import { api, problemOf } from "../api/client";
 import { putWorkspace } from "../api/queries";
-import type { Api, Workspace } from "../api/types";
+import type { Api, Problem, Workspace } from "../api/types";
 import { useShell } from "../shell/context";
 import { Button } from "../ui/Button";
 import { Field } from "../ui/Field";
-import { ErrorNote } from "../ui/ProblemNote";
+import { ProblemNote } from "../ui/ProblemNote";
 
 const FORMATS: Record<Api, string> = {
   chat: "OpenAI chat completions",
@@ -20,6 +20,12 @@ const FORMATS: Record<Api, string> = {
 };
 
 const OTHER = { name: "", label: "Other", ready: false };
+
+/** Leaves out the sentences of a hint that send the user to this very form. */
+function asSeenHere({ message, hint }: Problem): Problem {
+  const sentences = hint?.split(/(?<=\.) /).filter((sentence) => !sentence.includes("in Settings"));
+  return { message, hint: sentences?.join(" ") };
+}
 
 export function ProviderForm() {
   const { providers, default_model } = useShell().workspace;
@@ -132,7 +138,7 @@ function Connection({ provider }: { provider?: Workspace["providers"][number] })
           onValue={setModel}
         />
       </div>
-      <ErrorNote error={connect.error} />
+      {connect.error && <ProblemNote problem={asSeenHere(problemOf(connect.error))} />}
       <div className="flex items-center justify-between gap-4">
         <p role="status" className={`text-xs ${connect.isSuccess ? "text-good" : "text-faint"}`}>
           {connect.isSuccess

@@ -1,67 +1,51 @@
-import { useMutation } from "@tanstack/react-query";
-import type { ReactNode } from "react";
-import { api } from "../api/client";
-import { putWorkspace } from "../api/queries";
-import { ModelPicker } from "../models/ModelPicker";
-import { ProviderForm } from "../models/ProviderForm";
-import { AddRepo } from "../repos/AddRepo";
-import { RepoForm } from "../repos/RepoForm";
-import { useShell } from "../shell/context";
+import { Link, Outlet, useLocation } from "@tanstack/react-router";
 import { Page } from "../shell/Page";
-import { ErrorNote } from "../ui/ProblemNote";
 
-function Section({
-  title,
-  about,
-  children,
-}: {
-  title: string;
-  about: string;
-  children: ReactNode;
-}) {
-  return (
-    <section aria-label={title}>
-      <h2 className="text-base font-semibold">{title}</h2>
-      <p className="mb-3 text-soft">{about}</p>
-      {children}
-    </section>
-  );
-}
+const TAB =
+  "-mb-px flex h-10 items-center border-b-2 border-transparent font-medium text-soft -outline-offset-2 hover:text-ink aria-[current]:border-accent aria-[current]:text-ink";
+const PILL =
+  "flex h-7 items-center rounded-md px-2.5 text-soft hover:bg-hover aria-[current]:bg-active aria-[current]:text-ink pointer-coarse:h-9";
+const EXACT = { exact: true };
 
 export function Settings() {
-  const { workspace } = useShell();
-  const setDefault = useMutation({ mutationFn: api.setDefaultModel, onSuccess: putWorkspace });
+  const { pathname } = useLocation();
+  const tabs = (
+    <nav aria-label="Settings" className="shrink-0 border-b">
+      <div className="column flex gap-5">
+        <Link to="/settings" activeOptions={EXACT} className={TAB}>
+          General
+        </Link>
+        <Link to="/settings/safety" className={TAB}>
+          Agent safety
+        </Link>
+        <Link to="/settings/sandbox" className={TAB}>
+          Sandbox
+        </Link>
+      </div>
+    </nav>
+  );
   return (
-    <Page title="Settings">
-      <div className="overflow-y-auto">
-        <div className="column space-y-9 py-8">
-          <Section title="Providers" about="Connect a provider, or replace its key or address.">
-            <div className="rounded-xl border p-4">
-              <ProviderForm />
-            </div>
-          </Section>
-          <Section title="Default model" about="A space uses it until you pick another there.">
-            <div className="space-y-2">
-              <ModelPicker
-                label="Default model"
-                look="plain"
-                model={workspace.default_model}
-                onPick={setDefault.mutate}
-              />
-              <ErrorNote error={setDefault.error} />
-            </div>
-          </Section>
-          <Section title="Repos" about="Each space works in its own copy, never in your checkout.">
-            <div className="divide-y rounded-xl border">
-              {workspace.repos.map((repo) => (
-                <RepoForm key={repo.id} repo={repo} />
-              ))}
-              <div className="p-4">
-                <AddRepo />
-              </div>
-            </div>
-          </Section>
-          <p className="text-xs text-faint">Reins {workspace.version}</p>
+    <Page title="Settings" banner={tabs}>
+      {/* Keyed, so that each tab starts at its top. */}
+      <div
+        key={pathname}
+        className="relative overflow-y-auto md:[scrollbar-gutter:stable_both-edges]"
+      >
+        <div className="column space-y-9 py-6 md:py-8">
+          {pathname.startsWith("/settings/safety") && (
+            <nav aria-label="Agent safety" className="-mt-2 mb-6 flex gap-1">
+              <Link to="/settings/safety" activeOptions={EXACT} className={PILL}>
+                Actions
+              </Link>
+              <Link to="/settings/safety/exceptions" className={PILL}>
+                Exceptions
+              </Link>
+              <Link to="/settings/safety/audit" className={PILL}>
+                Audit log
+              </Link>
+            </nav>
+          )}
+          <Outlet />
         </div>
       </div>
     </Page>

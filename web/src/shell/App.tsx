@@ -2,6 +2,12 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { createRootRoute, createRoute, createRouter, RouterProvider } from "@tanstack/react-router";
 import { queryClient } from "../api/queries";
 import { Home } from "../home/Home";
+import { Inbox } from "../inbox/Inbox";
+import { Actions } from "../safety/Actions";
+import { Audit } from "../safety/Audit";
+import { Exceptions } from "../safety/Exceptions";
+import { SandboxSettings } from "../sandbox/SandboxSettings";
+import { General } from "../settings/General";
 import { Settings } from "../settings/Settings";
 import { SpacePage } from "../space/SpacePage";
 import { Button } from "../ui/Button";
@@ -21,12 +27,22 @@ function Crashed({ error }: { error: unknown }) {
 function makeRouter() {
   const root = createRootRoute({ component: Shell });
   const getParentRoute = () => root;
+  const settings = createRoute({ getParentRoute, path: "/settings", component: Settings });
+  const tab = { getParentRoute: () => settings };
   return createRouter({
     routeTree: root.addChildren([
       createRoute({ getParentRoute, path: "/", component: Home }),
-      createRoute({ getParentRoute, path: "/settings", component: Settings }),
+      createRoute({ getParentRoute, path: "/inbox", component: Inbox }),
+      settings.addChildren([
+        createRoute({ ...tab, path: "/", component: General }),
+        createRoute({ ...tab, path: "/safety", component: Actions }),
+        createRoute({ ...tab, path: "/safety/exceptions", component: Exceptions }),
+        createRoute({ ...tab, path: "/safety/audit", component: Audit }),
+        createRoute({ ...tab, path: "/sandbox", component: SandboxSettings }),
+      ]),
       createRoute({ getParentRoute, path: "/spaces/$space", component: SpacePage }),
     ]),
+    notFoundMode: "root",
     defaultNotFoundComponent: () => <NotFound what="page" />,
     defaultErrorComponent: Crashed,
   });

@@ -3,21 +3,33 @@ import { PanelLeft, WifiOff } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { useStore } from "../api/store";
 import { offline } from "../api/stream";
+import { PanelOnPage } from "../inbox/WaitingPanel";
 import { Button } from "../ui/Button";
 import { Placeholder } from "../ui/Placeholder";
 import { useShell } from "./context";
+
+const DOCKED = "m-2 mb-0 max-h-[max(50%,2.5rem)] shrink-0 md:m-3 md:mb-0 md:w-88 md:self-end";
+const PANEL_PLACES = {
+  docked: `${DOCKED} has-[section]:max-h-[70%]`,
+  floating: `${DOCKED} has-[section]:max-h-[calc(100%-1.25rem)] md:absolute md:right-0 md:z-10`,
+};
 
 interface Props {
   title: string;
   /** Follows the title in the header. */
   details?: ReactNode;
+  /** Above and below the body. The panel of waiting cards covers neither. */
+  banner?: ReactNode;
+  footer?: ReactNode;
+  /** How that panel shares the body. Docked, it takes room of its own and covers nothing. */
+  panel?: keyof typeof PANEL_PLACES | "none";
   children: ReactNode;
 }
 
-export function Page({ title, details, children }: Props) {
-  const { spaces, openSidebar } = useShell();
+export function Page({ title, details, banner, footer, panel = "floating", children }: Props) {
+  const { cards, openSidebar } = useShell();
   const isOffline = useStore(offline);
-  const waiting = spaces.filter((space) => space.status === "waiting").length;
+  const waiting = cards.length;
   useEffect(() => {
     document.title = `${waiting ? `(${waiting}) ` : ""}${title} · Reins`;
   }, [title, waiting]);
@@ -45,7 +57,12 @@ export function Page({ title, details, children }: Props) {
           </p>
         )}
       </div>
-      {children}
+      {banner}
+      <div className="relative isolate flex min-h-0 flex-1 flex-col has-[>aside]:min-h-16">
+        {panel !== "none" && <PanelOnPage className={PANEL_PLACES[panel]} />}
+        {children}
+      </div>
+      {footer}
     </>
   );
 }
@@ -56,7 +73,7 @@ export function NotFound({ what }: { what: "page" | "space" }) {
       <Placeholder title={`There is no such ${what}`}>
         <p>
           Pick a space in the sidebar, or{" "}
-          <Link to="/" className="text-accent underline underline-offset-2">
+          <Link to="/" className="link">
             start a new request
           </Link>
           .

@@ -4,10 +4,13 @@ import * as Dialog from "@radix-ui/react-dialog";
 import { Outlet } from "@tanstack/react-router";
 import { useEffect, useState } from "react";
 import { problemOf } from "../api/client";
-import { queryClient, useSpaces, useWorkspace } from "../api/queries";
+import { queryClient, useInbox, useSpaces, useWorkspace } from "../api/queries";
 import { token } from "../api/session";
 import { useStore } from "../api/store";
 import { connect } from "../api/stream";
+import { useAnswersElsewhere } from "../approval/answers";
+import { useTypingWatch } from "../approval/useNumberKeys";
+import { PanelOverDialog } from "../inbox/WaitingPanel";
 import { NewSpaceDialog } from "../spaces/NewSpaceDialog";
 import { Button } from "../ui/Button";
 import { Loading, Placeholder } from "../ui/Placeholder";
@@ -36,11 +39,14 @@ function SignedOut() {
 function SignedIn() {
   const workspace = useWorkspace();
   const spaces = useSpaces();
+  const inbox = useInbox();
+  useAnswersElsewhere(inbox.data);
+  useTypingWatch();
   const [drawerOpen, setDrawerOpen] = useState(false);
   const [dialogOpen, setDialogOpen] = useState(false);
 
-  if (!workspace.data || !spaces.data) {
-    const error = workspace.error ?? spaces.error;
+  if (!workspace.data || !spaces.data || !inbox.data) {
+    const error = workspace.error ?? spaces.error ?? inbox.error;
     if (!error) return <Loading />;
     return (
       <Placeholder title="Reins could not load">
@@ -58,17 +64,20 @@ function SignedIn() {
   };
   const sidebar = <Sidebar onNavigate={closeSidebar} onNewSpace={newSpace} />;
   return (
-    <ShellContext value={{ workspace: workspace.data, spaces: spaces.data, openSidebar }}>
+    <ShellContext
+      value={{ workspace: workspace.data, spaces: spaces.data, cards: inbox.data, openSidebar }}
+    >
       <div className="hidden w-60 shrink-0 md:block">{sidebar}</div>
       <Dialog.Root open={drawerOpen} onOpenChange={setDrawerOpen}>
         <Dialog.Portal>
           <Dialog.Overlay className="fixed inset-0 bg-scrim" />
           <Dialog.Content
             aria-describedby={undefined}
-            className="fixed inset-y-0 left-0 w-72 border-r bg-shell shadow-float outline-none"
+            className="fixed inset-y-0 left-0 flex w-72 flex-col border-r bg-shell shadow-float outline-none"
           >
             <Dialog.Title className="sr-only">Sidebar</Dialog.Title>
-            {sidebar}
+            <div className="min-h-0 flex-1">{sidebar}</div>
+            <PanelOverDialog className="m-2 mt-0 max-h-[60dvh]" onNavigate={closeSidebar} />
           </Dialog.Content>
         </Dialog.Portal>
       </Dialog.Root>

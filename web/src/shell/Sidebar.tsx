@@ -1,8 +1,9 @@
 import { Link } from "@tanstack/react-router";
-import { Plus, Settings, SquarePen } from "lucide-react";
+import { Inbox, Plus, Settings, SquarePen } from "lucide-react";
 import { memo } from "react";
 import type { SpaceSummary } from "../api/types";
 import { StatusIcon } from "../spaces/StatusIcon";
+import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { Logo } from "../ui/Placeholder";
 import { useShell } from "./context";
@@ -27,7 +28,7 @@ const SpaceLink = memo(({ space, onClick }: { space: SpaceSummary; onClick: () =
 ));
 
 export function Sidebar({ onNavigate, onNewSpace }: Props) {
-  const { spaces } = useShell();
+  const { spaces, cards } = useShell();
   return (
     <nav aria-label="Workspace" className="flex h-full flex-col p-2">
       <div className="flex h-11 shrink-0 items-center gap-2 px-1.5 text-base font-semibold tracking-tight">
@@ -37,6 +38,11 @@ export function Sidebar({ onNavigate, onNewSpace }: Props) {
       <Link to="/" className={`${ITEM} mt-1 shrink-0`} onClick={onNavigate}>
         <SquarePen />
         New request
+      </Link>
+      <Link to="/inbox" className={`${ITEM} mt-px shrink-0`} onClick={onNavigate}>
+        <Inbox />
+        <span className="flex-1">Inbox</span>{" "}
+        {cards.length > 0 && <Badge tone="warn">{cards.length}</Badge>}
       </Link>
       <div className="mt-3 flex items-center justify-between pl-2">
         <h2 className="text-xs font-medium text-faint">Spaces</h2>

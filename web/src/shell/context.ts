@@ -1,10 +1,12 @@
 import { createContext, use } from "react";
-import type { SpaceSummary, Workspace } from "../api/types";
+import type { Card, SpaceSummary, Workspace } from "../api/types";
 
 /** What the shell has loaded before it shows any page. */
 export interface Loaded {
   workspace: Workspace;
   spaces: SpaceSummary[];
+  /** Every card that waits, the oldest first. */
+  cards: readonly Card[];
   openSidebar: () => void;
 }
 

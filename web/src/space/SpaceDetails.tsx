@@ -3,11 +3,12 @@
 import * as Popover from "@radix-ui/react-popover";
 import { Folder, GitBranch, Info } from "lucide-react";
 import type { SpaceSummary } from "../api/types";
+import { Ports } from "../sandbox/Ports";
 import { UsageText } from "../transcript/UsageText";
 import { Button } from "../ui/Button";
 import { CopyButton } from "../ui/CopyButton";
 
-export function SpaceDetails({ space }: { space: SpaceSummary }) {
+export function SpaceDetails({ space, lastResult }: { space: SpaceSummary; lastResult: number }) {
   const hasBranch = space.worktrees.length > 0;
   const [path] = space.paths;
   const place = hasBranch ? "Worktree" : "Folder";
@@ -29,6 +30,7 @@ export function SpaceDetails({ space }: { space: SpaceSummary }) {
           <CopyButton text={path} label="Copy the path" />
         </span>
       )}
+      <Ports space={space.id} lastResult={lastResult} />
       <UsageText usage={space.usage} />
       <Popover.Root>
         <Popover.Trigger asChild>

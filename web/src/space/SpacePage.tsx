@@ -9,6 +9,8 @@ import { Cards } from "../approval/Cards";
 import { Composer } from "../composer/Composer";
 import { ModelPicker } from "../models/ModelPicker";
 import { ProviderForm } from "../models/ProviderForm";
+import { useSpaceMode } from "../modes/choice";
+import { UnrestrictedBanner } from "../modes/UnrestrictedBanner";
 import { useShell } from "../shell/context";
 import { NotFound, Page } from "../shell/Page";
 import { useFeed } from "../transcript/feed";
@@ -37,10 +39,50 @@ function Space({ space }: { space: SpaceSummary }) {
   const canStop = isLive || state.pending.some((message) => message.state === "held");
   const model = space.model ?? workspace.default_model;
   const isReady = state.provisioning.state === "ready";
-  const isBlank = isReady && state.runs.size === 0 && state.pending.length === 0;
+  const hasMessage = state.runs.size > 0 || state.pending.length > 0;
+  const isBlank = isReady && !hasMessage;
+  const mode = useSpaceMode(space, hasMessage);
+
+  const footer = (
+    <div className="column space-y-2 overflow-y-auto pt-1 pb-3 md:pb-4">
+      {problem && (
+        <ProblemNote title="The transcript cannot be followed" problem={problem}>
+          <Button size="small" onClick={() => location.reload()}>
+            Reload
+          </Button>
+        </ProblemNote>
+      )}
+      <Cards space={space.id} cards={state.cards} />
+      <ErrorNote error={command.error} />
+      <Composer
+        draftKey={space.id}
+        mode={mode}
+        placeholder={placeholder(state.cards.length > 0, isLive)}
+        send={(text, id) => api.command(space.id, id, { type: "send", text })}
+        onSent={() => {
+          command.reset();
+          setSentCount((count) => count + 1);
+        }}
+        onStop={canStop ? () => command.send({ type: "stop" }) : undefined}
+      >
+        {model && (
+          <ModelPicker
+            label="Model"
+            model={model}
+            onPick={(picked) => command.send({ type: "set_model", model: picked })}
+          />
+        )}
+      </Composer>
+    </div>
+  );
 
   return (
-    <Page title={space.name} details={<SpaceDetails space={space} />}>
+    <Page
+      title={space.name}
+      details={<SpaceDetails space={space} lastResult={state.lastResult} />}
+      banner={space.mode === "unrestricted" && <UnrestrictedBanner space={space.id} />}
+      footer={footer}
+    >
       {!transcript && (problem ? <div className="flex-1" /> : <Loading />)}
       {transcript && isBlank && (
         <Placeholder title="Ready when you are">
@@ -65,35 +107,6 @@ function Space({ space }: { space: SpaceSummary }) {
           )}
         </TranscriptView>
       )}
-      <div className="column space-y-2 overflow-y-auto pt-1 pb-3 md:pb-4">
-        {problem && (
-          <ProblemNote title="The transcript cannot be followed" problem={problem}>
-            <Button size="small" onClick={() => location.reload()}>
-              Reload
-            </Button>
-          </ProblemNote>
-        )}
-        <Cards cards={state.cards} />
-        <ErrorNote error={command.error} />
-        <Composer
-          draftKey={space.id}
-          placeholder={placeholder(state.cards.length > 0, isLive)}
-          send={(text, id) => api.command(space.id, id, { type: "send", text })}
-          onSent={() => {
-            command.reset();
-            setSentCount((count) => count + 1);
-          }}
-          onStop={canStop ? () => command.send({ type: "stop" }) : undefined}
-        >
-          {model && (
-            <ModelPicker
-              label="Model"
-              model={model}
-              onPick={(picked) => command.send({ type: "set_model", model: picked })}
-            />
-          )}
-        </Composer>
-      </div>
     </Page>
   );
 }

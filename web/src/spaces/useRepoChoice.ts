@@ -1,8 +1,9 @@
 // Which repos a new space gets, and the answers to the offer to bring their `.env` files.
 
 import { useState } from "react";
+import { changeRepo } from "../api/changes";
 import { api } from "../api/client";
-import { putRepo, putSpace } from "../api/queries";
+import { putSpace } from "../api/queries";
 import type { CreateSpace, Repo } from "../api/types";
 import { useShell } from "../shell/context";
 
@@ -20,8 +21,7 @@ export function useRepoChoice() {
   /** Saves the answers first, since the worktrees are made as soon as the space is. */
   async function createSpace(request: Omit<CreateSpace, "repos">) {
     for (const repo of envOffers) {
-      const settings = { setup: repo.setup, bring_env: bringsEnv(repo) };
-      putRepo(await api.setRepoSettings(repo.id, settings));
+      await changeRepo(repo.id, () => ({ bring_env: bringsEnv(repo) }));
     }
     const space = await api.createSpace({ ...request, repos: chosen.map((repo) => repo.id) });
     putSpace(space);

@@ -14,6 +14,8 @@ import {
 } from "lucide-react";
 import { memo, useMemo } from "react";
 import type { ToolResult } from "../api/types";
+import { PLACES } from "../approval/words";
+import { Reason } from "../safety/Findings";
 import { DiffStat } from "../text/DiffView";
 import { parseDiff } from "../text/diff";
 import { Revealed } from "../text/Revealed";
@@ -46,14 +48,21 @@ const MARKS: Record<ToolResult["status"], [label: string, className: string]> = 
 /** A heading holds this many characters; a longer command is shown whole below it. */
 const HEADING_LIMIT = 200;
 
-function Mark({ row: { result, card, operation } }: { row: ToolRow }) {
+interface Props {
+  row: ToolRow;
+  /** A card waits for the call, or for a connection or push that its command makes. */
+  isWaiting: boolean;
+}
+
+function Mark({ row: { result, refusal, operation }, isWaiting }: Props) {
+  if (refusal) return <span className="shrink-0 text-xs/5 text-bad">Refused</span>;
   if (result) {
     const [label, className] = MARKS[result.status] ?? MARKS.ok;
     const exited = result.exit_code != null && ["ok", "error"].includes(result.status);
     const text = exited ? `exit ${result.exit_code}` : label;
     return text && <span className={`shrink-0 text-xs/5 ${className}`}>{text}</span>;
   }
-  if (card) return <span className="shrink-0 text-xs/5 text-warn">Needs approval</span>;
+  if (isWaiting) return <span className="shrink-0 text-xs/5 text-warn">Needs approval</span>;
   if (!operation) return <span className="shrink-0 text-xs/5 text-faint">Queued</span>;
   return (
     <span role="img" aria-label="Running" className="flex items-center text-accent">
@@ -62,13 +71,14 @@ function Mark({ row: { result, card, operation } }: { row: ToolRow }) {
   );
 }
 
-export const Tool = memo(({ row }: { row: ToolRow }) => {
+export const Tool = memo(({ row, isWaiting }: Props) => {
   const { call, result } = row;
   const { verb, target, detail } = useMemo(() => describeCall(call), [call]);
   const diff = useMemo(() => (result?.diff ? parseDiff(result.diff) : undefined), [result]);
   const isCommand = call.name === "bash";
   const boxed = isCommand || diff !== undefined;
-  const [isOpen, toggle] = useOpen(row.key, boxed || Boolean(result?.image || row.note));
+  const remark = row.refusal ?? (row.note && `Your note: ${row.note}`);
+  const [isOpen, toggle] = useOpen(row.key, boxed || Boolean(result?.image || remark));
   const Icon = ICONS.get(call.name) ?? Wrench;
   const heading = target.slice(0, HEADING_LIMIT).split("\n", 1).join("");
   const isCut = heading.length < target.trimEnd().length;
@@ -81,8 +91,12 @@ export const Tool = memo(({ row }: { row: ToolRow }) => {
       )}
       {result?.image && <Picture blob={result.image.blob} name={target} />}
       {diff && <Change rowKey={row.key} diff={diff} path={target} />}
-      {row.note && <p className="px-3 py-2 text-soft wrap-anywhere">Your note: {row.note}</p>}
-      {!diff && !row.note && !result?.image && text.trim() && (
+      {remark && (
+        <p className="px-3 py-2 text-soft wrap-anywhere">
+          <Reason text={remark} />
+        </p>
+      )}
+      {!diff && !remark && !result?.image && text.trim() && (
         <Output rowKey={row.key} text={text} keep={isCommand ? "end" : "start"} />
       )}
     </>
@@ -97,14 +111,17 @@ export const Tool = memo(({ row }: { row: ToolRow }) => {
           <Revealed text={heading} />
           {isCut && " …"}
         </span>{" "}
-        {detail && <span className="pl-1 text-faint">{detail}</span>}
+        {detail && <span className="pl-1 text-faint">{detail}</span>}{" "}
+        {row.answeredIn && row.answeredIn !== "web" && (
+          <span className="pl-1 text-faint">answered {PLACES[row.answeredIn]}</span>
+        )}
       </span>{" "}
       {diff && (
         <span className="flex items-center">
           <DiffStat added={diff.added} removed={diff.removed} />
         </span>
       )}
-      <Mark row={row} />
+      <Mark row={row} isWaiting={isWaiting} />
     </Disclosure>
   );
 

@@ -4,6 +4,7 @@ import { type ReactNode, useEffect, useMemo, useRef } from "react";
 import type { SpaceSummary } from "../api/types";
 import { Markdown } from "../text/Markdown";
 import { Button } from "../ui/Button";
+import { AsideLine } from "./AsideLine";
 import { RowContext } from "./context";
 import { Message } from "./Message";
 import { Reasoning } from "./Reasoning";
@@ -113,8 +114,13 @@ function renderRow(row: Row, transcript: Transcript, space: SpaceSummary): React
       const isLive = lastRun(transcript)?.state === "live" && !replied && rows.at(-1) === row;
       return <Reasoning row={row} isLive={isLive} />;
     }
-    case "tool":
-      return <Tool row={row} />;
+    case "tool": {
+      const { cards, open } = transcript;
+      const isWaiting = cards.some(({ run, call }) => run === open?.run && call === row.call.id);
+      return <Tool row={row} isWaiting={isWaiting} />;
+    }
+    case "aside":
+      return <AsideLine aside={row.aside} />;
     case "notice":
       return <p className="py-1.5 text-warn">{row.text}</p>;
     case "header":

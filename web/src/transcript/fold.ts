@@ -1,9 +1,13 @@
 // Folds a space's log into its transcript. It is pure, and an event touches only the current step
 // and one run, so its cost does not depend on how long the log is.
 
-import type { Entry, Piece, Reply, Usage } from "../api/types";
+import type { Answer, Client, Entry, Piece, Reply, Usage } from "../api/types";
+import { isMidCommand } from "../approval/words";
 import {
+  type Aside,
+  type AsideRow,
   edge,
+  lastRun,
   type MessageRow,
   NO_STEP,
   openRows,
@@ -82,20 +86,43 @@ function apply(state: Transcript, entry: Entry): Transcript {
         retry: undefined,
       }));
     }
+    case "mode_changed":
+      return addAside(state, { type: "mode", mode: entry.mode, cause: entry.cause });
+    case "judged": {
+      const { operation, ruling } = entry;
+      if (ruling.verdict !== "deny") return state;
+      const reason = ruling.refusal ?? "The policy does not allow it.";
+      return isMidCommand(operation)
+        ? addAside(state, { type: "refused", operation, reason })
+        : updateTool(state, entry.call, () => ({ refusal: reason }));
+    }
     case "card_raised": {
       const { card } = entry;
-      return updateTool({ ...state, cards: [...state.cards, card] }, card.call, () => ({
-        card: card.id,
-      }));
+      const next = { ...state, cards: [...state.cards, card] };
+      return isMidCommand(card.operation)
+        ? next
+        : updateTool(next, card.call, () => ({ card: card.id }));
     }
     case "card_answered":
-      return dropCard(state, entry.card, entry.answer.type === "deny" ? entry.answer.note : null);
+      return dropCard(state, entry.card, entry);
     case "card_withdrawn":
-      return dropCard(state, entry.card, null);
+      return dropCard(state, entry.card);
+    case "granted": {
+      const { grant } = entry;
+      const grants = [...state.grants.filter(({ expires_at }) => expires_at > entry.at), grant];
+      return addAside({ ...state, grants }, { type: "granted", grant });
+    }
+    case "grant_revoked": {
+      const grant = state.grants.find(({ id }) => id === entry.grant);
+      return grant ? addAside(state, { type: "revoked", grant }) : state;
+    }
     case "tool_started":
       return updateTool(state, entry.call, () => ({ operation: entry.operation }));
     case "tool_finished":
-      return updateTool(state, entry.call, () => ({ result: entry.result, output: "" }));
+      return updateTool({ ...state, lastResult: entry.seq }, entry.call, () => ({
+        result: entry.result,
+        output: "",
+      }));
     case "run_paused":
       return setRunState(state, entry.run, "paused", entry.problem);
     case "run_resumed":
@@ -157,14 +184,37 @@ function updateTool(state: Transcript, call: string, change: (row: ToolRow) => P
   return withRows(state, state.step.rows.map(update));
 }
 
-function dropCard(state: Transcript, id: string, note: string | null | undefined): Transcript {
+function dropCard(
+  state: Transcript,
+  id: string,
+  given?: { answer: Answer; client: Client },
+): Transcript {
   const card = state.cards.find((waiting) => waiting.id === id);
   if (!card) return state;
-  const cards = state.cards.filter((waiting) => waiting !== card);
-  return updateTool({ ...state, cards }, card.call, () => ({
+  const next = { ...state, cards: state.cards.filter((waiting) => waiting !== card) };
+  const { operation } = card;
+  if (isMidCommand(operation)) {
+    if (!given) return next;
+    return addAside(next, {
+      type: "answered",
+      operation,
+      answer: given.answer,
+      client: given.client,
+    });
+  }
+  return updateTool(next, card.call, () => ({
     card: undefined,
-    note: note ?? undefined,
+    note: (given?.answer.type === "deny" && given.answer.note) || undefined,
+    answeredIn: given?.client,
   }));
+}
+
+function addAside(state: Transcript, aside: Aside): Transcript {
+  const trails = lastRun(state)?.state !== "live";
+  const row: AsideRow = { kind: "aside", key: `aside.${state.seq}`, aside, trails };
+  return state.open
+    ? { ...state, asides: [...state.asides, row] }
+    : { ...state, settled: state.settled.push(row) };
 }
 
 /** Settles the open run, and the messages that its stop left unsent. */
@@ -175,14 +225,16 @@ function closeRun(state: Transcript): Transcript {
     settled: state.settled.concat([...openRows(state), ...unsent]),
     open: undefined,
     step: NO_STEP,
+    asides: [],
     pending: state.pending.filter((row) => row.state !== "unsent"),
   };
 }
 
 /** Settles the current step if it had its reply. Without one it is asked again, so it is void. */
 function closeStep(state: Transcript): Transcript {
-  const settled = state.step.replied ? state.settled.concat(state.step.rows) : state.settled;
-  return { ...state, settled, step: NO_STEP };
+  const rows = state.step.replied ? state.step.rows : [];
+  const settled = state.settled.concat([...rows, ...state.asides]);
+  return { ...state, settled, step: NO_STEP, asides: [] };
 }
 
 function startStep(state: Transcript, run: number, number: number): Transcript {
@@ -190,6 +242,7 @@ function startStep(state: Transcript, run: number, number: number): Transcript {
   return {
     ...state,
     settled: state.open?.begun ? settled : settled.push(edge("header", run)),
+    asides: [],
     open: { run, begun: true },
     step: { ...NO_STEP, key: `step.${run}.${number}` },
   };

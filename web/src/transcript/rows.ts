@@ -2,7 +2,11 @@
 // a run of any length can be drawn a screenful at a time.
 
 import type {
+  Answer,
   Card,
+  Client,
+  Grant,
+  Mode,
   Operation,
   Problem,
   RepoChanges,
@@ -35,6 +39,10 @@ export interface ToolRow {
   card?: string;
   /** What the user wrote when they denied it. */
   note?: string;
+  /** Where its card was answered. */
+  answeredIn?: Client;
+  /** Why the policy refused it. */
+  refusal?: string;
   /** Present once it has started. */
   operation?: Operation;
   /** The end of what it has printed so far. */
@@ -48,6 +56,21 @@ export interface NoticeRow {
   text: string;
 }
 
+/** Something that happened to the space, apart from any step. */
+export type Aside =
+  | { type: "mode"; mode: Mode; cause?: string | null }
+  | { type: "granted" | "revoked"; grant: Grant }
+  | { type: "refused"; operation: Operation; reason: string }
+  | { type: "answered"; operation: Operation; answer: Answer; client: Client };
+
+export interface AsideRow {
+  kind: "aside";
+  key: string;
+  aside: Aside;
+  /** It came when the open run was no longer live, so it follows that run's footer. */
+  trails: boolean;
+}
+
 export interface EdgeRow {
   kind: "header" | "footer";
   key: string;
@@ -55,7 +78,7 @@ export interface EdgeRow {
 }
 
 export type StepRow = ProseRow | ToolRow | NoticeRow;
-export type Row = MessageRow | StepRow | EdgeRow;
+export type Row = MessageRow | StepRow | AsideRow | EdgeRow;
 
 export interface Run {
   id: number;
@@ -87,9 +110,14 @@ export interface Transcript {
   open?: { run: number; begun: boolean };
   /** The open run's last step. */
   step: { key: string; rows: readonly StepRow[]; replied: boolean };
+  /** Those since that step began. They are settled with it, even if it is void. */
+  asides: readonly AsideRow[];
   /** Messages that no run has taken. */
   pending: readonly MessageRow[];
   cards: readonly Card[];
+  grants: readonly Grant[];
+  /** The event that gave the latest tool result. */
+  lastResult: number;
 }
 
 export const NO_STEP: Transcript["step"] = { key: "", rows: [], replied: false };
@@ -100,8 +128,11 @@ export const EMPTY: Transcript = {
   runs: new Vector(),
   settled: new Vector(),
   step: NO_STEP,
+  asides: [],
   pending: [],
   cards: [],
+  grants: [],
+  lastResult: 0,
 };
 
 export function edge(kind: EdgeRow["kind"], run: number): EdgeRow {
@@ -109,10 +140,12 @@ export function edge(kind: EdgeRow["kind"], run: number): EdgeRow {
 }
 
 /** The open run's rows that are not settled. */
-export function openRows({ open, step }: Transcript): Row[] {
+export function openRows({ open, step, asides }: Transcript): Row[] {
   if (!open) return [];
   const header = open.begun ? [] : [edge("header", open.run)];
-  return [...header, ...step.rows, edge("footer", open.run)];
+  const within = asides.filter((row) => !row.trails);
+  const after = asides.filter((row) => row.trails);
+  return [...header, ...step.rows, ...within, edge("footer", open.run), ...after];
 }
 
 /** The few rows that follow the settled ones. */

@@ -3,6 +3,7 @@ import type { ComponentProps } from "react";
 
 const LOOKS = {
   primary: "bg-accent text-on-accent enabled:hover:brightness-110",
+  danger: "bg-bad text-page enabled:hover:brightness-110",
   plain: "border border-edge bg-raised text-ink enabled:hover:bg-sunken",
   quiet: "text-soft enabled:hover:bg-hover enabled:hover:text-ink",
 };

@@ -50,17 +50,25 @@ export function Field({ label, optional, help, error, onValue, action, ...input 
 interface CheckboxProps {
   checked: boolean;
   onChecked: (checked: boolean) => void;
+  disabled?: boolean;
   className?: string;
   children: ReactNode;
 }
 
-export function Checkbox({ checked, onChecked, className = "", children }: CheckboxProps) {
+export function Checkbox({
+  checked,
+  onChecked,
+  disabled,
+  className = "",
+  children,
+}: CheckboxProps) {
   return (
     <label className={`flex min-w-0 gap-2 ${className}`}>
       <input
         type="checkbox"
         className="mt-0.75 size-3.5 shrink-0"
         checked={checked}
+        disabled={disabled}
         onChange={(event) => onChecked(event.target.checked)}
       />
       {children}

@@ -1,16 +1,11 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Page } from "playwright-core";
 import { expect } from "vitest";
-import type { Card } from "../../src/api/types";
-import { button, card, composer, inspect, send, shown, test } from "./fixtures";
-import { bash, call } from "./world";
-
-/** Waits until the card would take an answer. */
-const armed = (page: Page) => button(page, "2 Approve").click({ trial: true });
+import { armed, button, card, composer, inspect, send, shown, test, transcript } from "./fixtures";
+import { bash, call, carded } from "./world";
 
 test("Deny passes its note to the agent, and nothing runs", async ({ page, world }) => {
-  await world.script(bash("touch made"), { text: "Understood." });
+  await world.script(carded("touch made"), { text: "Understood." });
   await send(page, "Begin");
   await card(page).getByRole("textbox").pressSequentially("Use step 2 instead");
   await button(page, "1 Deny").click();
@@ -26,7 +21,7 @@ test("a card takes no key from typing, and answers to a number after Escape", as
   page,
   world,
 }) => {
-  await world.script({ ...bash("touch made"), text: "Wait now", hold: true }, { text: "Made." });
+  await world.script({ ...carded("touch made"), text: "Wait now", hold: true }, { text: "Made." });
   await send(page, "Begin");
   await page.keyboard.type("step ");
   await world.control("_release");
@@ -46,11 +41,14 @@ test("several cards wait at once, and a slow double click answers only one", asy
   page,
   world,
 }) => {
-  const paths = ["one.txt", "two.txt", "three.txt"].map((name) => join(world.folder, name));
+  const paths = ["one", "two", "three"].map((name) => join(world.home, ".ssh", `id_${name}`));
+  mkdirSync(join(world.home, ".ssh"));
   for (const path of paths) writeFileSync(path, `text of ${path}`);
   await world.script({ calls: paths.map((path) => call("read", { path })) }, { text: "Over." });
   await send(page, "Begin");
   await card(page).getByText("1 of 3").waitFor();
+  await card(page).getByText("most dangerous").waitFor();
+  expect(await card(page).getByText("for 8 hours").count()).toBe(0);
   await inspect(page, "cards");
   await button(page, "Next card").click();
   await card(page).getByText("2 of 3").waitFor();
@@ -71,8 +69,8 @@ test("several cards wait at once, and a slow double click answers only one", asy
 
 test("nothing in a command or a diff is hidden", async ({ page, world }) => {
   const command = `echo safe\u202e\u200b${" ".repeat(400)}; echo padded${"\n".repeat(80)}${"true\n".repeat(60)}echo last`;
-  const path = join(world.folder, "outside.txt");
-  await world.script(bash(command), {
+  const path = join(world.home, "outside.txt");
+  await world.script(carded(command), {
     calls: [call("write", { path, content: "first\u001b\nsecond\n" })],
   });
   await send(page, "Begin");
@@ -92,10 +90,10 @@ test("nothing in a command or a diff is hidden", async ({ page, world }) => {
 });
 
 test("an answer that comes second says who came first", async ({ page, world }) => {
-  await world.script(bash("true"), { text: "Over." });
+  await world.script(carded("true"), { text: "Over." });
   await send(page, "Begin");
   await page.route("**/answer", async (route) => {
-    const [waiting] = await world.api<Card[]>("GET", "/inbox");
+    const [waiting] = await world.inbox();
     await world.api("POST", `/cards/${waiting?.id}/answer`, {
       answer: { type: "deny" },
       client: "cli",
@@ -105,4 +103,79 @@ test("an answer that comes second says who came first", async ({ page, world }) 
   });
   await button(page, "2 Approve").click();
   await page.getByRole("alert").getByText("denied in a terminal").waitFor();
+  expect(await page.getByRole("alert").innerText()).not.toContain("reins inbox");
+  await shown(page, "answered in a terminal");
+});
+
+test("of two clients that answer at once, one wins and the other is told", async ({
+  page,
+  world,
+}) => {
+  await world.script(carded("echo once >> made"), { text: "Over." });
+  await send(page, "Begin");
+  const [other, onlooker] = [await page.context().newPage(), await page.context().newPage()];
+  await other.goto(page.url());
+  await onlooker.goto(page.url());
+  await card(onlooker).waitFor();
+  // Each answer is held until both are on their way.
+  const held: (() => Promise<void>)[] = [];
+  await page.context().route("**/answer", async (route) => {
+    if (held.push(() => route.continue()) === 2) await Promise.all(held.map((go) => go()));
+  });
+  await button(page, "2 Approve").click();
+  await button(other, "1 Deny").click();
+  await onlooker.getByText(/^(Approved|Denied) by the user in the browser/).waitFor();
+  expect(await card(onlooker).count()).toBe(0);
+  await inspect(onlooker, "answered-elsewhere");
+  await shown(page, "Over.");
+  const ran = existsSync(await world.inWorktree("made"));
+  const [winner, loser] = ran ? [page, other] : [other, page];
+  await loser
+    .getByRole("alert")
+    .getByText(`${ran ? "approved" : "denied"} in the browser`)
+    .waitFor();
+  expect(await winner.getByText(/too late|by the user/).count()).toBe(0);
+});
+
+test("an 8-hour approval says what it covers, holds, and can be revoked", async ({
+  page,
+  world,
+}) => {
+  const put = (name: string) => ({
+    calls: [call("write", { path: `~/notes/${name}`, content: "x\n" })],
+  });
+  await world.script(put("a"), put("b"), { text: "Both written." }, put("c"));
+  await send(page, "Begin");
+  const grant = page.getByRole("button", { name: /^3 Approve for 8 hours/ });
+  expect(await grant.innerText()).toContain(`${world.home}/notes, in this space`);
+  await grant.click();
+  await shown(page, "Both written.");
+  await shown(page, /Approved until .*Write outside.*notes/);
+  await page.goto(`${world.origin}/settings/safety/exceptions`);
+  await page.getByText(`${world.home}/notes`).waitFor();
+  await inspect(page, "exceptions");
+  await button(page, "Revoke").click();
+  await page.getByText("None at present").waitFor();
+  await page.getByRole("link", { name: "Begin" }).click();
+  await shown(page, /Revoked: Write outside/);
+  await send(page, "Again");
+  await card(page).getByText("notes/c").first().waitFor();
+  await armed(page);
+  await inspect(page, "grant");
+});
+
+test("a card says on which side of the sandbox it runs, and a refusal says why", async ({
+  page,
+  world,
+}) => {
+  await world.script(bash("reins answer some-card approve"), carded("true"), {
+    calls: [call("bash", { command: "sh job.sh", unsandboxed: true })],
+  });
+  await send(page, "Begin");
+  await card(page).getByText("Inside the sandbox").waitFor();
+  expect(await transcript(page).innerText()).toMatch(/Refused.*forbidden in every mode/s);
+  await button(page, "1 Deny").click();
+  await card(page).getByText("Outside the sandbox, with your rights").waitFor();
+  await armed(page);
+  await inspect(page, "outside");
 });

@@ -48,14 +48,15 @@ test("when the server's answers are lost, the text stays and a second try acts o
   world,
 }) => {
   await world.script({ text: "Got it." });
-  await page.route("**/commands", async (route) => {
+  await page.route("**/api/spaces", async (route) => {
+    if (route.request().method() === "GET") return route.continue();
     await route.fetch();
     await route.abort();
   });
   await composer(page).fill("Only once");
   await button(page, "Send").click();
   await page.getByRole("alert").getByText("cannot be reached").waitFor();
-  await page.unroute("**/commands");
+  await page.unroute("**/api/spaces");
   await page.reload();
   expect(await composer(page).inputValue()).toBe("Only once");
   await button(page, "Send").click();

@@ -20,6 +20,8 @@ function findChromium(): string {
 interface Fixtures {
   browser: Browser;
   withModel: boolean;
+  /** The text of the organisation's policy file, if there is one. */
+  policy: string;
   world: World;
   /** Signed in, on the home view. An uncaught error or a breach of the CSP fails the test. */
   page: Page;
@@ -36,10 +38,11 @@ export const test = base.extend<Fixtures>({
     { scope: "file" },
   ],
   withModel: true,
-  world: async ({ withModel }, use) => {
+  policy: "",
+  world: async ({ withModel, policy }, use) => {
     const world = new World();
     try {
-      await world.start({ withModel });
+      await world.start({ withModel, policy });
       await use(world);
     } finally {
       await world.close();
@@ -74,6 +77,15 @@ export const transcript = (page: Page) => page.getByRole("region", { name: "Tran
 export const card = (page: Page) => page.getByRole("region", { name: "Approval" });
 export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 
+export const modeMenu = (page: Page, mode: string) => button(page, `Agent mode: ${mode}`);
+export const modeItem = (page: Page, mode: string) =>
+  page.getByRole("menuitemradio", { name: new RegExp(`^${mode} `) });
+export const section = (page: Page, name: string) =>
+  page.getByRole("region", { name, exact: true });
+
+/** Waits until the card would take an answer. */
+export const armed = (page: Page) => button(page, "2 Approve").click({ trial: true });
+
 /** Waits until the transcript shows this text. */
 export function shown(page: Page, text: string | RegExp) {
   return transcript(page).getByText(text).first().waitFor();
@@ -106,7 +118,7 @@ export async function inspect(page: Page, name: string, only?: "phone") {
           runOnly: ["wcag2a", "wcag2aa"],
         });
         const spills = [
-          ...document.querySelectorAll("html, main, header, section, .column"),
+          ...document.querySelectorAll("html, main, header, section, aside, .column"),
         ].filter((element) => element.scrollWidth > element.clientWidth + 1);
         return [
           ...violations.flatMap(({ id, nodes }) =>

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { button, card, composer, inspect, send, shown, test, transcript } from "./fixtures";
-import { bash, call } from "./world";
+import { call, carded } from "./world";
 
 /** A command that prints, then waits until the test makes the file `.env`, which git ignores. */
 const GATED = "echo running $((1 + 2)) tests; until [ -e .env ]; do sleep 0.1; done";
@@ -27,7 +27,7 @@ test("a request is read, edited and tested in a worktree, and the checkout is un
         }),
       ],
     },
-    bash(`${GATED}; grep -q quantity cart.js && echo all pass`),
+    carded(`${GATED}; grep -q quantity cart.js && echo all pass`),
     {
       text: "The total now **counts quantities**:\n\n```js\ntotal([{ price: 5, quantity: 3 }]); // 15\n```\n\n- Changed `cart.js`\n- The tests pass",
     },
@@ -136,7 +136,7 @@ test("a reload and a crash of the server lose nothing and repeat nothing", async
   page,
   world,
 }) => {
-  await world.script(bash(GATED), { text: "Carried on", hold: true });
+  await world.script(carded(GATED), { text: "Carried on", hold: true });
   await send(page, "Begin");
   await card(page).waitFor();
   await world.crash();

@@ -22,6 +22,7 @@ describe("with no model", () => {
     await page.getByLabel("API key").fill("wrong-key");
     await button(page, "Test and save").click();
     await page.getByRole("alert").getByText(/key/).first().waitFor();
+    expect(await page.getByRole("alert").innerText()).not.toContain("in Settings");
     await inspect(page, "held");
     await page.getByLabel("API key").fill("right-key");
     await button(page, "Test and save").click();
@@ -108,13 +109,12 @@ test("the home view leaves .env behind unless it is ticked", async ({ page, worl
 });
 
 test("a failed setup command keeps the message, and Retry sends it", async ({ page, world }) => {
-  const [go, fixed] = [join(world.folder, "go"), join(world.folder, "fixed")];
   await world.script({ text: "Got it." });
   await page.getByRole("link", { name: "Settings" }).click();
   await page
     .getByLabel("Setup command")
     .fill(
-      `until [ -e '${go}' ]; do sleep 0.1; done; [ -e '${fixed}' ] || { echo missing $((6 * 7)) packages; exit 1; }`,
+      "touch began; until [ -e go ]; do sleep 0.1; done; echo missing $((6 * 7)) packages; exit 1",
     );
   await button(page, "Save").click();
   await page.getByText("Saved", { exact: true }).waitFor();
@@ -122,12 +122,14 @@ test("a failed setup command keeps the message, and Retry sends it", async ({ pa
   await page.getByRole("link", { name: "New request" }).click();
   await send(page, "Begin");
   await shown(page, "Held until the space is ready");
-  await shown(page, "Running until");
+  await shown(page, "Running touch began");
   await inspect(page, "provisioning");
-  writeFileSync(go, "");
+  const began = await world.inWorktree("began");
+  await expect.poll(() => existsSync(began)).toBe(true);
+  writeFileSync(await world.inWorktree("go"), "");
   await shown(page, "missing 42 packages");
   await inspect(page, "provision-failed");
-  writeFileSync(fixed, "");
+  await world.api("PUT", `/repos/${(await world.repos())[0]?.id}/settings`, { setup: "true" });
   await button(page, "Retry").click();
   await shown(page, "Got it.");
   expect(await world.modelRequests()).toHaveLength(1);

@@ -8,7 +8,7 @@ import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
-import type { Repo, SpaceSummary } from "../../src/api/types";
+import type { Card, Repo, Safety, SpaceSummary } from "../../src/api/types";
 
 const debugFolder = resolve(import.meta.dirname, "../../../target/debug");
 const REINS = process.env.REINS_BIN ?? join(debugFolder, "reins");
@@ -27,6 +27,9 @@ export interface Step {
 
 export const call = (name: string, input: unknown) => ({ name, arguments: input });
 export const bash = (command: string): Step => ({ calls: [call("bash", { command })] });
+
+/** Runs in the sandbox, but only after a card: it starts with a harmless `git.discard`. */
+export const carded = (command: string) => bash(`git clean -fq no-such-file; ${command}`);
 
 const FILES = {
   ".gitignore": ".env\n",
@@ -53,6 +56,7 @@ async function end(child: ChildProcess | undefined, signal: NodeJS.Signals) {
 export class World {
   readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "reins-web-")));
   readonly checkout = join(this.folder, "shop");
+  readonly home = join(this.folder, "home");
   /** Paths asked of the bystander, a server that answers 404 and stands in for every other host. */
   readonly bystanderRequests: string[] = [];
   bystander = "";
@@ -60,14 +64,22 @@ export class World {
   signIn = "";
   #scripted?: ChildProcess;
   #reins?: ChildProcess;
-  #environment: NodeJS.ProcessEnv = { PATH: process.env.PATH, HOME: join(this.folder, "home") };
+  #environment: NodeJS.ProcessEnv = {
+    PATH: process.env.PATH,
+    HOME: this.home,
+    REINS_KEYCHAIN: "off",
+  };
   #bystander = createServer((request, response) => {
     this.bystanderRequests.push(request.url ?? "");
     response.writeHead(404, { "content-type": "text/html" }).end("<p>Not found</p>");
   });
 
-  async start({ withModel }: { withModel: boolean }) {
-    mkdirSync(join(this.folder, "home"));
+  async start({ withModel, policy }: { withModel: boolean; policy: string }) {
+    mkdirSync(this.home);
+    if (policy) {
+      this.#environment.REINS_POLICY = join(this.folder, "policy.toml");
+      writeFileSync(this.#environment.REINS_POLICY, policy);
+    }
     await once(this.#bystander.listen(0, "127.0.0.1"), "listening");
     this.bystander = `http://127.0.0.1:${(this.#bystander.address() as AddressInfo).port}`;
     this.#scripted = spawn(SCRIPTED, { stdio: ["pipe", "pipe", "inherit"] });
@@ -148,6 +160,20 @@ export class World {
 
   spaces() {
     return this.api<SpaceSummary[]>("GET", "/spaces");
+  }
+
+  /** Makes a space on every repo, as another client would, and sends it a message. */
+  async newSpace(name: string) {
+    const repos = (await this.repos()).map(({ id }) => id);
+    return this.api<SpaceSummary>("POST", "/spaces", { name, repos, message: "Begin" });
+  }
+
+  inbox() {
+    return this.api<Card[]>("GET", "/inbox");
+  }
+
+  async safeguards() {
+    return (await this.api<Safety>("GET", "/safety")).safeguards;
   }
 
   async repos() {

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import type { Card, Entry, Event, Reply } from "../../src/api/types";
+import type { Card, Entry, Event, Operation, Reply } from "../../src/api/types";
 import { Feed } from "../../src/transcript/feed";
 import { fold, LIVE_OUTPUT_LIMIT } from "../../src/transcript/fold";
 import { EMPTY, lastRun, type Row, type Transcript, tailRows } from "../../src/transcript/rows";
@@ -63,6 +63,7 @@ function outline(state: Transcript): string[] {
   return rows(state).map((row) => {
     if (row.kind === "message") return `${row.state}: ${row.text}`;
     if (row.kind === "tool") return `tool: ${row.result?.text ?? row.output}`;
+    if (row.kind === "aside") return row.aside.type;
     return "run" in row ? `${row.kind} ${row.run}` : `${row.kind}: ${row.text}`;
   });
 }
@@ -185,7 +186,7 @@ test("changes that come after the next run began go to their own run", () => {
 test("cards wait until they are answered or withdrawn", () => {
   const raise = (id: string): Event => ({
     type: "card_raised",
-    card: { id, call: id, run: 1 } as Card,
+    card: { id, call: id, run: 1, operation: { type: "jobs" } } as Card,
   });
   const raised = play([...OPENING, reply([call("a"), call("b")]), raise("a"), raise("b")]);
   expect(raised.step.rows).toMatchObject([{ card: "a" }, { card: "b" }]);
@@ -295,4 +296,73 @@ test("deltas show at once, and give way to stored events or a new subscription",
   delta(" two");
   expect(shown()).toBe("text: one two");
   vi.useRealTimers();
+});
+
+const connect = { type: "connect", host: "example.com", port: 443, local: false } as const;
+const setMode: Event = { type: "mode_changed", mode: "plan" };
+const judge = (verdict: "run" | "ask" | "deny", operation: Operation): Event => ({
+  type: "judged",
+  run: 1,
+  call: "a",
+  operation,
+  ruling: { verdict, mode: "auto", findings: [], refusal: verdict === "deny" ? "No." : undefined },
+});
+
+test("a change of mode keeps its place, even beside a step that is asked again", () => {
+  const streaming = play([setMode, ...OPENING, say("Vo"), setMode, say("id")]);
+  expect(outline(streaming)).toEqual([
+    "mode",
+    "sent: go",
+    "header 1",
+    "text: Void",
+    "mode",
+    "footer 1",
+  ]);
+  const ended = play([step(1), reply([text("End")]), end("done"), setMode], streaming);
+  const whole = ["mode", "sent: go", "header 1", "mode", "text: End", "footer 1", "mode"];
+  expect(outline(ended)).toEqual(whole);
+  const next = play([post(2, "more"), start(2), deliver(2, 2)], ended);
+  expect(outline(next)).toEqual([...whole, "sent: more", "header 2", "footer 2"]);
+});
+
+test("of the policy's rulings, only refusals show", () => {
+  const called = play([...OPENING, reply([call("a")])]);
+  const passed = play(
+    [judge("run", connect), judge("ask", connect), judge("run", { type: "jobs" })],
+    called,
+  );
+  expect(rows(passed)).toEqual(rows(called));
+  const cutOff = play([judge("deny", connect)], called);
+  expect(cutOff.asides).toMatchObject([{ aside: { type: "refused", reason: "No." } }]);
+  expect(cutOff.step.rows).toEqual(called.step.rows);
+  expect(play([judge("deny", { type: "jobs" })], called).step.rows).toMatchObject([
+    { refusal: "No." },
+  ]);
+});
+
+test("a connection's card can come before any run or after its own, and leaves its call alone", () => {
+  const asked = (id: string, run: number): Event[] => [
+    { type: "card_raised", card: { id, run, call: "a", operation: connect } as Card },
+    { type: "card_answered", card: id, answer: { type: "deny", note: "no" }, client: "cli" },
+  ];
+  const state = play([
+    ...asked("setup", 0),
+    ...OPENING,
+    reply([call("a")]),
+    ...asked("during", 1),
+    finish("a"),
+    end("done"),
+    ...asked("after", 1),
+  ]);
+  expect(outline(state)).toEqual([
+    "answered",
+    "sent: go",
+    "header 1",
+    "tool: a done",
+    "answered",
+    "footer 1",
+    "answered",
+  ]);
+  expect(state.step.rows[0]).not.toHaveProperty("note");
+  expect(state.cards).toEqual([]);
 });

@@ -1,0 +1,35 @@
+// How operations and answers are named, on cards and in the transcript.
+
+import type { Client, Operation } from "../api/types";
+
+/** The run of a command that is part of none, such as a repo's setup command. */
+export const NO_RUN = 0;
+
+export const PLACES: Record<Client, string> = {
+  web: "in the browser",
+  cli: "in a terminal",
+  api: "through the API",
+};
+
+/** Whether it is something that a running command does, rather than a tool call of its own. */
+export function isMidCommand({ type }: Operation): boolean {
+  return type === "connect" || type === "push";
+}
+
+export function targetOf(operation: Operation): string {
+  switch (operation.type) {
+    case "shell":
+      return operation.command;
+    case "read":
+    case "write":
+      return operation.path;
+    case "fetch":
+      return operation.url;
+    case "jobs":
+      return "The background jobs of this space";
+    case "connect":
+      return `${operation.host}:${operation.port}`;
+    case "push":
+      return operation.remote;
+  }
+}
