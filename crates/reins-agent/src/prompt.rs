@@ -13,6 +13,9 @@ pub const STOPPED_NOTE: &str = "<reins>The user stopped the run here, and your b
     have ended. Don't take that work up again unless they ask.</reins>";
 pub const CUT_OFF_NOTE: &str = "<reins>Your reply was cut off at the limit on output. Go on from \
     there, in smaller pieces.</reins>";
+pub const UNATTENDED_NOTE: &str =
+    "<reins>Nobody is watching, so a call that needs approval is denied.</reins>";
+pub const ATTENDED_NOTE: &str = "<reins>The user is here now, and can approve calls.</reins>";
 pub const RESUMED_NOTE: &str = "<reins>The user resumed the run. Go on with the task.</reins>";
 
 /// What the model needs to know of a change of mode.
@@ -27,7 +30,9 @@ pub fn mode_note(old: Mode, new: Mode) -> Option<&'static str> {
              sandbox, so take care.</reins>",
         ),
         (Mode::Plan, _) => Some("<reins>The space has left Plan: files can be changed.</reins>"),
-        (Mode::Unrestricted, _) => Some("<reins>Commands are in the sandbox again.</reins>"),
+        (Mode::Unrestricted, _) => Some(
+            "<reins>Commands are in the sandbox again, and background jobs have ended.</reins>",
+        ),
         (Mode::Auto | Mode::Full, Mode::Auto | Mode::Full) => None,
     }
 }
@@ -47,7 +52,6 @@ pub struct PromptFacts {
     pub folder: PathBuf,
     pub branch: String,
     pub began_at: Timestamp,
-    pub unattended: bool,
 }
 
 pub struct PromptRepo {
@@ -89,9 +93,6 @@ pub fn system_prompt(facts: &PromptFacts) -> String {
              prefer absolute ones."
                 .to_owned(),
         );
-    }
-    if facts.unattended {
-        lines.push("Nobody is watching, so a call that needs approval is denied.".to_owned());
     }
     lines.join("\n")
 }

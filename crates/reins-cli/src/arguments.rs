@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use reins_protocol::Mode;
+use clap::{Args, Parser, Subcommand};
+use reins_protocol::{Answer, Mode};
 
 /// Chat with coding agents that work in their own git worktrees.
 ///
@@ -37,7 +37,7 @@ pub enum Command {
     Send {
         space: String,
         /// The message; `-` reads it from standard input
-        #[arg(allow_hyphen_values = true)]
+        #[arg(allow_hyphen_values = true, value_parser = not_a_mistyped_flag)]
         text: String,
     },
     /// Wait until a space is idle (exit 0), has failed (1) or asks (3); 124 on timeout
@@ -71,7 +71,8 @@ pub enum Command {
     /// Answer a card
     Answer {
         id: String,
-        /// The answer, or its number on the card
+        /// `deny`, `approve`, `approve-8h`, `allow-host`, or a number on the card
+        #[arg(value_parser = choice)]
         choice: Choice,
         /// A note to the agent, with `deny`
         #[arg(long, allow_hyphen_values = true)]
@@ -139,6 +140,7 @@ pub enum HookAgent {
 #[derive(Args)]
 pub struct RunOptions {
     /// What to do; `-` reads it from standard input
+    #[arg(allow_hyphen_values = true, value_parser = not_a_mistyped_flag)]
     pub prompt: String,
     /// Deny whatever would ask
     #[arg(long)]
@@ -149,7 +151,7 @@ pub struct RunOptions {
 
 #[derive(Args)]
 pub struct NewOptions {
-    #[arg(allow_hyphen_values = true)]
+    #[arg(allow_hyphen_values = true, value_parser = not_a_mistyped_flag)]
     pub name: String,
     /// A repo to work on; repeat for several [default: the current one, if any]
     #[arg(long = "repo", value_name = "PATH")]
@@ -177,16 +179,30 @@ pub struct StartOptions {
     pub model: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Choice {
-    #[value(alias = "1")]
-    Deny,
-    #[value(alias = "2")]
-    Approve,
-    #[value(name = "approve-8h", alias = "3")]
-    Approve8h,
-    #[value(alias = "4")]
-    AllowHost,
+/// `None` is an answer that no approval card offers.
+#[derive(Clone)]
+pub struct Choice(pub Option<Answer>);
+
+pub fn choice(text: &str) -> Result<Choice, &'static str> {
+    Ok(Choice(match text {
+        "deny" | "1" => Some(Answer::Deny { note: None }),
+        "approve" | "2" => Some(Answer::Approve),
+        "approve-8h" | "3" => Some(Answer::Approve8h),
+        "allow-host" | "4" => Some(Answer::AllowHost),
+        _ if text == "skip" || text.parse::<u32>().is_ok() => None,
+        _ => return Err("it must be `deny`, `approve`, `approve-8h`, `allow-host` or a number"),
+    }))
+}
+
+/// Text may start with a dash, but a lone `--word` is a flag that does not exist.
+fn not_a_mistyped_flag(text: &str) -> Result<String, &'static str> {
+    let is_word =
+        |rest: &str| rest.starts_with(char::is_alphabetic) && !rest.contains(char::is_whitespace);
+    if text.strip_prefix("--").is_some_and(is_word) {
+        Err("there is no such flag")
+    } else {
+        Ok(text.to_owned())
+    }
 }
 
 fn not_a_mistyped_command(path: PathBuf) -> Result<PathBuf, &'static str> {

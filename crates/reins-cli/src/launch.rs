@@ -23,6 +23,8 @@ pub fn find_or_start(home: &Home) -> Result<Address, Problem> {
 fn start(home: &Home) -> Result<(), Problem> {
     let failed = |error| Problem::new(format!("The server could not be started: {error}."));
     let log = File::options().create(true).append(true).open(home.root().join("server.log"));
+    // A pipe or lock of the caller's would otherwise stay open for as long as the server runs.
+    close_fds::set_fds_cloexec_threadsafe(3, &[]);
     let mut server = Command::new(machine::program()?)
         .args(["serve", "--detached"])
         .env("REINS_HOME", home.root())

@@ -82,7 +82,9 @@ impl Permit {
                 Mode::Plan => Place::ReadOnly,
                 _ => Place::Inside,
             },
-            reveals_secrets: assessment.findings.iter().any(|it| it.action == Action::Secrets),
+            // Leave to change a secret, or to run a script beside the read, shows nothing.
+            reveals_secrets: assessment.read_only
+                && assessment.findings.iter().any(|it| it.action == Action::Secrets),
             queries: assessment.queries,
             origin,
             closed: context.reins_home.clone().unwrap_or_default(),
@@ -102,7 +104,10 @@ impl Permit {
             _ if context.policy.requires_sandbox() => {
                 return Err("Policy requires a sandbox for commands, and there is none.".to_owned());
             }
-            Sandbox::Missing | Sandbox::Off => Place::Outside,
+            Sandbox::Missing => {
+                return Err("It runs the repo's code, and no sandbox starts to hold it. See `reins doctor`, or switch the sandbox off in Settings.".to_owned());
+            }
+            Sandbox::Off => Place::Outside,
         };
         Ok(Self {
             operation: Operation::Shell { command, cwd: context.cwd.clone(), unsandboxed: false },

@@ -79,23 +79,49 @@ fn publish_repo(git: &Git, site: &Site, top: &Site) -> Result<Outcome, Problem> 
     let left_out = shadow.list(List::Brought)?.into_iter().chain(nested.folders).collect();
     let snapshot =
         Snapshot { shadow: &shadow, index: &index, sparse: &sparse, left_out: &left_out };
-    let filtered = publisher.apply_user_filters(&index, &snapshot.take()?);
+    let recorded = snapshot.take()?;
+    let unreadable = recorded.unreadable.first().map(|path| {
+        Problem::new(format!(
+            "Files that cannot be read, such as `{}`, are not on `{}`. The rest is.",
+            path.display(),
+            site.branch
+        ))
+        .hint(format!(
+            "Make them readable in `{}`; the next run brings them.",
+            site.worktree.display()
+        ))
+    });
+    let filtered = publisher.apply_user_filters(&index, &recorded);
     let files_now = shadow.write_tree(&index)?;
 
     let changed = shadow.compare(&start_files, &files_now)?;
     let dirty_at_start = shadow.compare(&start_commit, &start_files)?;
     let uncommitted = shadow.compare(&head_commit, &files_now)?;
     let edits = publisher.agents_own(&index, &uncommitted, &dirty_at_start, &changed)?;
-    let tip = if edits.is_empty() {
-        head
-    } else {
-        Some(publisher.commit(&shadow.edit_tree(&head_commit, &edits)?, head.as_deref())?)
-    };
+    // Where the agent built on the user's uncommitted work, that work gets a commit of its own
+    // first, so that the last commit is a patch which fits the checkout.
+    let edited: HashSet<_> = edits.iter().map(|(path, _)| path).collect();
+    let built_on: Vec<Edit> = dirty_at_start
+        .iter()
+        .filter(|it| edited.contains(&it.path))
+        .map(Difference::edit)
+        .collect();
+    let (mut base, mut tip) = (start_commit.clone(), head);
+    if tip == start.commit && !built_on.is_empty() {
+        let tree = shadow.edit_tree(&head_commit, &built_on)?;
+        base = publisher.commit(&tree, tip.as_deref(), "Your uncommitted work at the start of")?;
+        tip = Some(base.clone());
+    }
+    if !edits.is_empty() {
+        let tree = shadow.edit_tree(&head_commit, &edits)?;
+        tip = Some(publisher.commit(&tree, tip.as_deref(), "Uncommitted work in")?);
+    }
 
     let mut files = shadow.describe(&start_files, &files_now, &changed)?;
     // A submodule's files say more than the commit that it moved to.
     files.retain(|file| !nested.with_changes.contains(Path::new(&file.path)));
-    let mut outcome = Outcome { files, tip: None, base: None, problem: nested.problem };
+    let mut outcome =
+        Outcome { files, tip: None, base: None, problem: nested.problem.or(unreadable) };
     let is_wanted = site == top || tip != start.commit || branch::was_ever_published(site);
     if let Some(tip) = tip {
         let lfs_stores = repository.and_then(|repository| repository.lfs_objects());
@@ -110,11 +136,10 @@ fn publish_repo(git: &Git, site: &Site, top: &Site) -> Result<Outcome, Problem> 
             Ok(()) => {
                 let is_exact = site == top
                     && nested.files.is_empty()
-                    && shadow.compare(&start_commit, &tip)? == changed;
+                    && shadow.compare(&base, &tip)? == changed;
                 // The agent may have rewritten history, and the user pruned the old.
-                let exists =
-                    || git.at(&site.checkout).args(["cat-file", "-e", &start_commit]).run();
-                outcome.base = (is_exact && exists().is_ok()).then(|| start_commit.clone());
+                let exists = || git.at(&site.checkout).args(["cat-file", "-e", &base]).run();
+                outcome.base = (is_exact && exists().is_ok()).then_some(base);
                 outcome.tip = Some(tip);
             }
         }
@@ -307,9 +332,9 @@ impl Publisher<'_> {
     }
 
     /// The date comes from the parent and the start, so that the same state gives the same commit.
-    fn commit(&self, tree: &str, parent: Option<&str>) -> Result<String, Problem> {
+    fn commit(&self, tree: &str, parent: Option<&str>, subject: &str) -> Result<String, Problem> {
         let mut time = self.start.time;
-        let message = format!("Uncommitted work in {}", self.site.branch);
+        let message = format!("{subject} {}", self.site.branch);
         let mut call = self.shadow.git().args(["commit-tree", "-m", &message, tree]);
         if let Some(parent) = parent {
             let line =

@@ -5,11 +5,12 @@
 //! a bare pointer, with none of its files.
 
 use std::collections::BTreeSet;
+use std::io::ErrorKind::PermissionDenied;
 use std::path::{Path, PathBuf};
 
 use reins_protocol::Problem;
 
-use crate::files::{PathSet, join_paths, kind_within, listed_as_folder, split_paths};
+use crate::files::{PathSet, join_paths, kind_within, listed_as_folder, open_regular, split_paths};
 use crate::shadow::Shadow;
 use crate::tree::{Edit, Item};
 
@@ -26,6 +27,8 @@ pub(crate) struct Snapshot<'a> {
 pub(crate) struct Unrecorded {
     pub tracked: Vec<PathBuf>,
     pub untracked: Vec<PathBuf>,
+    /// Left as the index has them, so that one such file does not hold back the rest.
+    pub unreadable: Vec<PathBuf>,
 }
 
 impl Unrecorded {
@@ -58,7 +61,17 @@ impl Snapshot<'_> {
         });
         let gone = gone.into_iter().filter(|path| !self.sparse.covers(path));
         self.shadow.edit_index(self.index, &gone.map(|path| (path, None)).collect::<Vec<_>>())?;
-        Ok(Unrecorded { tracked, untracked: self.untracked()? })
+        let (mut tracked, mut untracked) = (tracked, self.untracked()?);
+        let is_unreadable = |path: &mut PathBuf| {
+            let file = self.shadow.worktree.join(path);
+            !file.is_symlink()
+                && open_regular(&file).is_err_and(|error| error.kind() == PermissionDenied)
+        };
+        let unreadable = tracked
+            .extract_if(.., is_unreadable)
+            .chain(untracked.extract_if(.., is_unreadable))
+            .collect();
+        Ok(Unrecorded { tracked, untracked, unreadable })
     }
 
     /// Adds those files, and stores their content in the object folder `objects`.

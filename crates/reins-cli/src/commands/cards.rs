@@ -26,11 +26,13 @@ pub async fn answer(
     note: Option<String>,
     json: bool,
 ) -> Result<(), Problem> {
-    let answer = match (choice, note) {
-        (Choice::Deny, note) => Answer::Deny { note },
-        (Choice::Approve, None) => Answer::Approve,
-        (Choice::Approve8h, None) => Answer::Approve8h,
-        (Choice::AllowHost, None) => Answer::AllowHost,
+    let answer = match (choice.0, note) {
+        (None, _) => {
+            return Err(Problem::new("That answer is not on the card.")
+                .hint("`reins inbox` shows those that are."));
+        }
+        (Some(Answer::Deny { .. }), note) => Answer::Deny { note },
+        (Some(answer), None) => answer,
         (_, Some(_)) => {
             return Err(Problem::new("Only a denial carries a note, so the card still waits.")
                 .hint("Approve without `--text`, and use `reins send` to tell the agent more."));

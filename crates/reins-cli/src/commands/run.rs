@@ -8,7 +8,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 
 use super::{spaces, watch};
-use crate::arguments::RunOptions;
+use crate::arguments::{RunOptions, choice};
 use crate::client::Client;
 use crate::follow::Follower;
 use crate::terminal::transcript::Transcript;
@@ -77,7 +77,14 @@ fn typed_lines(attended: bool) -> mpsc::UnboundedReceiver<String> {
     let (sender, lines) = mpsc::unbounded_channel();
     if attended {
         std::thread::spawn(move || {
-            std::io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+            // Ctrl-D ends one read of a terminal, not the terminal.
+            while std::io::stdin().is_terminal() {
+                std::io::stdin()
+                    .lines()
+                    .map_while(Result::ok)
+                    .for_each(|line| drop(sender.send(line)));
+                std::thread::sleep(std::time::Duration::from_millis(100));
+            }
         });
     }
     lines
@@ -85,12 +92,9 @@ fn typed_lines(attended: bool) -> mpsc::UnboundedReceiver<String> {
 
 fn parse_answer(line: &str) -> Option<Answer> {
     let (number, note) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
-    match (number, note) {
-        ("1", "") => Some(Answer::Deny { note: None }),
-        ("1", note) => Some(Answer::Deny { note: Some(note.to_owned()) }),
-        ("2", "") => Some(Answer::Approve),
-        ("3", "") => Some(Answer::Approve8h),
-        ("4", "") => Some(Answer::AllowHost),
+    match (choice(number).ok()?.0?, note) {
+        (answer, "") => Some(answer),
+        (Answer::Deny { .. }, note) => Some(Answer::Deny { note: Some(note.to_owned()) }),
         _ => None,
     }
 }

@@ -48,9 +48,7 @@ pub async fn create(
         }
         request.repos.push(repo.id);
     }
-    // The server may have started under another REINS_MODEL than this command's.
-    let model = start.model.or_else(|| std::env::var("REINS_MODEL").ok());
-    request.model = model.map(|name| ModelId(name.trim().to_owned())).filter(|id| !id.0.is_empty());
+    request.model = chosen_model(start.model, &workspace);
     request.from = start.from;
     request.mode = start.mode;
     let space: SpaceSummary = client.call(Method::POST, "spaces", &request).await?;
@@ -58,6 +56,13 @@ pub async fn create(
         safety::repeat_warning(client, &space.id, space.mode).await?;
     }
     Ok(space)
+}
+
+/// The flag, else this command's `REINS_MODEL` if the server started with another.
+fn chosen_model(flag: Option<String>, workspace: &Workspace) -> Option<ModelId> {
+    let id = |name: String| Some(ModelId(name.trim().to_owned())).filter(|id| !id.0.is_empty());
+    let variable = std::env::var("REINS_MODEL").ok().and_then(id);
+    flag.and_then(id).or(variable.filter(|model| workspace.default_model.as_ref() != Some(model)))
 }
 
 /// Asks once for each repo. With nobody at a terminal, the offer stays open for the browser.
@@ -87,7 +92,8 @@ pub async fn stop(space: &str, json: bool) -> Result<(), Problem> {
 }
 
 pub async fn resume(space: &str, model: Option<String>, json: bool) -> Result<(), Problem> {
-    let switch = model.map(|model| Command::SetModel { model: ModelId(model) });
+    let workspace = Client::connect()?.get("workspace").await?;
+    let switch = chosen_model(model, &workspace).map(|model| Command::SetModel { model });
     instruct(space, switch.into_iter().chain([Command::Resume]).collect(), json).await
 }
 

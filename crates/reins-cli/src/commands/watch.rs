@@ -54,7 +54,14 @@ pub fn failure(summary: &SpaceSummary) -> Option<Problem> {
     let mut problem = summary.problem.clone()?;
     if summary.status != Status::NeedsModel {
         let id = &summary.id;
-        let resume = format!("The message is kept: `reins resume {id}` carries on from here.");
+        let resume = match summary.status {
+            Status::ProvisionFailed => {
+                format!("`reins resume {id}` tries again. A held message is kept.")
+            }
+            _ => format!(
+                "The message is kept: `reins resume {id} [--model M]` carries on from here."
+            ),
+        };
         problem.hint =
             Some(problem.hint.map_or(resume.clone(), |hint| format!("{hint}\n{resume}")));
     }

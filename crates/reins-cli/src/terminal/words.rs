@@ -87,7 +87,7 @@ pub fn call(call: &ToolCall) -> String {
     let main = keys.iter().find_map(|key| arguments[key].as_str()).unwrap_or_default().trim();
     let line: String = main.chars().take_while(|letter| *letter != '\n').take(160).collect();
     let more = if line.len() < main.len() { " …" } else { "" };
-    format!("{} {line}{more}", call.name)
+    exact(&format!("{} {line}{more}", call.name))
 }
 
 /// Each line of the subject has a bar before it, so that it cannot pass for a part of the card.
@@ -191,14 +191,24 @@ pub fn changes(worktree: &Worktree, branch: &str, changes: &Changes) -> String {
         lines.push(problem(cause));
     } else if *file_count > 0 {
         lines.push(format!("Your checkout is untouched. The changes are on the branch {branch}."));
+        // `git apply` passes over what is outside the current folder, so the top is named.
+        let git = format!("git -C {}", quoted(&worktree.checkout.to_string_lossy()));
+        let branch = quoted(branch);
         lines.push(match base {
-            Some(base) => format!(
-                "  Review: git diff {base} {branch}\n  Apply:  git diff --binary {base} {branch} | git apply"
+            Some(base) => {
+                let range = format!("{} {branch}", base.get(..12).unwrap_or(base));
+                format!("  Review: {git} diff {range}\n  Apply:  {git} diff-tree -p --binary {range} | {git} apply")
+            }
+            None => format!(
+                "  Review: {git} diff HEAD...{branch}\n  Commit or stash any changes of your own, then\n  Apply:  {git} merge {branch}"
             ),
-            None => format!("  Review: git diff HEAD...{branch}\n  Apply:  git merge {branch}"),
         });
     }
     lines.join("\n")
+}
+
+fn quoted(word: &str) -> String {
+    shlex::try_quote(word).unwrap_or_default().into_owned()
 }
 
 #[cfg(test)]

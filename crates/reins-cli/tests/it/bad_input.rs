@@ -137,9 +137,14 @@ fn what_does_not_exist_is_named_and_bad_usage_exits_2() {
     world.reins(&["send", "nothing", "hi"]).fails_with(&["nothing"]);
     world.reins(&["answer", "none-1", "deny"]).fails_with(&["none-1"]);
     assert!(world.lines(&["ls"]).is_empty());
-    for arguments in
-        [&["lss"][..], &["send", "a"], &["wait", "a", "--timeout", "soon"], &["--nope"]]
-    {
+    for arguments in [
+        &["lss"][..],
+        &["send", "a"],
+        &["wait", "a", "--timeout", "soon"],
+        &["--nope"],
+        &["run", "--nope"],
+        &["new", "--nope"],
+    ] {
         assert_eq!(world.reins(arguments).code, 2, "{arguments:?}");
     }
 }
@@ -154,4 +159,16 @@ fn doctor_tries_the_model_and_starts_no_server() {
     let ran = world.reins(&["doctor"]);
     assert_eq!((ran.code, ran.out.contains("ANTHROPIC_API_KEY")), (1, true), "{}", ran.out);
     assert!(!world.root.join("reins/reins.db").exists());
+}
+
+#[test]
+fn correcting_the_variable_is_the_way_out_of_a_mistyped_model() {
+    let mut world = World::new(vec![Step::text("Hello.")]);
+    world.set("REINS_MODEL", "antropic/scripted");
+    world.reins(&["run", "- a list"]).fails_with(&["antropic"]);
+    world.set("REINS_MODEL", "anthropic/scripted");
+    let space = world.lines(&["ls"])[0]["id"].take();
+    world.reins(&["resume", text(&space)]).ok();
+    world.wait(text(&space)).ok();
+    assert!(world.last_request().contains("- a list"));
 }

@@ -102,6 +102,10 @@ fn an_unattended_run_is_denied_and_goes_on() {
     let world = World::new(vec![carded("touch made"), Step::text("I could not.")]);
     assert!(world.reins(&["run", "go", "--unattended"]).ok().contains("nobody is here"));
     assert!(!world.worktree("go").join("made").exists());
+
+    // A further message shows that somebody is there after all.
+    world.tell("go", vec![carded("true")]);
+    world.card("go");
 }
 
 #[test]

@@ -189,3 +189,28 @@ fn a_repos_policy_only_tightens_and_the_agent_cannot_change_it() {
     world.tell(&space, vec![bash("sh test.sh")]);
     assert_eq!(actions(&world.card(&space)), ["build"]);
 }
+
+#[test]
+fn turning_unrestricted_off_ends_its_jobs_once_the_current_call_is_done() {
+    let (job, command) = (Sleeper::new(), "until [ -e gate ]; do sleep 0.05; done; echo FINISHED");
+    let world = World::new(vec![bash(&format!("{job} &")), bash(command), Step::text("Done.")]);
+    let run = world.start(&["run", "go", "--mode", "unrestricted"]);
+    job.until_started();
+    eventually("the second call runs", || world.events("go", "tool_started").len() == 2);
+    world.reins(&["mode", "go", "auto"]).ok();
+    write(&world.worktree("go").join("gate"), "");
+    finish(run).ok();
+    assert!(world.outcome("go").contains("FINISHED") && !job.is_alive());
+}
+
+#[test]
+fn entering_plan_has_a_waiting_call_judged_again() {
+    let world = World::new(vec![carded("touch made"), Step::text("Done.")]);
+    let space = world.space("go");
+    let first = world.card(&space);
+    world.reins(&["mode", &space, "plan"]).ok();
+    world.reins(&["answer", text(&first["id"]), "approve"]).fails_with(&["withdrawn"]);
+    assert!(text(&world.answer(&space, "approve")["reason"]).contains("Plan"));
+    world.outcome(&space);
+    assert!(!world.worktree(&space).join("made").exists());
+}

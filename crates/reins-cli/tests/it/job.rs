@@ -24,6 +24,8 @@ fn fix() -> Vec<Step> {
 fn run_changes_and_tests_a_worktree_and_says_how_to_apply_it() {
     let world = World::new(fix());
     write(&world.repo.join("notes.txt"), "mine\n");
+    write(&world.repo.join("sum.sh"), "# Not committed yet\necho $(($1 - $2))\n");
+    write(&world.repo.join("below/file"), "");
     let before = snapshot(&world.repo);
     let out = world.reins(&["run", "Fix the sum"]).ok();
 
@@ -51,7 +53,10 @@ fn run_changes_and_tests_a_worktree_and_says_how_to_apply_it() {
     );
 
     let apply = out.lines().find_map(|line| line.trim().strip_prefix("Apply:")).expect("a command");
-    finish(world.program("sh", &["-c", apply]).spawn().unwrap()).ok();
+    finish(
+        world.program("sh", &["-c", apply]).current_dir(world.repo.join("below")).spawn().unwrap(),
+    )
+    .ok();
     assert_eq!(finish(world.program("sh", &["test.sh"]).spawn().unwrap()).ok(), "ALL-GREEN");
 }
 
@@ -195,4 +200,14 @@ fn an_image_reaches_the_model_and_the_api() {
     let fetch =
         |name: &str| world.api("GET", &format!("/api/spaces/{space}/blobs/{name}"), Value::Null).0;
     assert_eq!((fetch(text(&blob)), fetch("..%2F..%2F..%2Ftoken")), (200, 404));
+}
+
+#[test]
+fn a_first_step_of_many_reads_side_by_side_all_work() {
+    let read = || json!({"path": "sum.sh"});
+    let reads = (0..15).fold(Step::call("read", read()), |step, _| step.and_call("read", read()));
+    let world = World::new(vec![reads, Step::text("Read.")]);
+    world.reins(&["run", "go"]).ok();
+    let results = world.events("go", "tool_finished");
+    assert_eq!(results.iter().filter(|event| event["result"]["status"] == "ok").count(), 16);
 }

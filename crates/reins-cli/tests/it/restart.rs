@@ -60,3 +60,10 @@ fn shutdown_ends_processes_but_not_runs() {
     world.wait(&space).ok();
     assert_eq!(world.events(&space, "run_ended")[0]["outcome"], "done");
 }
+
+#[test]
+fn a_server_that_a_command_started_holds_none_of_its_pipes() {
+    let world = World::new(Vec::new());
+    let arguments = ["-c", "\"$0\" ls 3>&1 | cat", env!("CARGO_BIN_EXE_reins")];
+    finish(world.program("sh", &arguments).spawn().unwrap()).ok();
+}

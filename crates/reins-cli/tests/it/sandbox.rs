@@ -108,6 +108,9 @@ fn no_value_of_env_reaches_the_model_or_the_log_until_the_user_approves_the_read
     assert_eq!(world.outcome(&space).matches("PORT=3000").count(), 2);
     world.tell(&space, vec![bash("grep -r KEY ."), Step::call("grep", json!({"pattern": "KEY"}))]);
     world.outcome(&space);
+    world.tell(&space, vec![bash("echo DEBUG=1 >> .env && sh job.sh")]);
+    world.approve(&space);
+    assert!(world.outcome(&space).contains("DEBUG=1"));
     let kept = snapshot(&world.root.join("reins/state").join(&space).join("outputs"));
     assert!(!kept.values().any(|bytes| String::from_utf8_lossy(bytes).contains(SECRET)));
     assert!(!world.last_request().contains(SECRET));
@@ -115,6 +118,9 @@ fn no_value_of_env_reaches_the_model_or_the_log_until_the_user_approves_the_read
 
     world.tell(&space, vec![Step::call("read", json!({"path": ".env"}))]);
     assert_eq!(actions(&world.answer(&space, "approve")), ["secrets"]);
+    assert!(world.outcome(&space).contains(SECRET));
+    world.tell(&space, vec![bash("grep KEY .env | head -1")]);
+    world.approve(&space);
     assert!(world.outcome(&space).contains(SECRET));
 }
 

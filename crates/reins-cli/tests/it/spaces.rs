@@ -108,3 +108,23 @@ fn reins_opens_the_browser_with_an_address_that_works_once() {
     assert_eq!([(); 2].map(|()| world.http("GET", route, &[], None).0), [303, 401]);
     assert_eq!(world.api("GET", "/api/workspace", json!(null)).1["repos"][0]["name"], "café app");
 }
+
+#[test]
+fn plan_lets_the_setup_command_finish_and_stop_says_that_it_did_not() {
+    let world = World::new(Vec::new());
+    let sleeper = Sleeper::new();
+    configure(
+        &world,
+        json!({ "setup": format!("{sleeper} & until [ -e gate ]; do sleep 0.05; done") }),
+    );
+    let space = world.reins(&["new", "a"]).ok();
+    sleeper.until_started();
+    world.reins(&["stop", &space]).ok();
+    world.wait(&space).fails_with(&["was stopped"]);
+    world.reins(&["resume", &space]).ok();
+    sleeper.until_started();
+    world.reins(&["mode", &space, "plan"]).ok();
+    write(&world.worktree(&space).join("gate"), "");
+    world.wait(&space).ok();
+    eventually("its job ends", || !sleeper.is_alive());
+}

@@ -20,7 +20,7 @@ use super::warden::{Petition, Waiting, Warden};
 use super::{Mail, Mailbox, jobs};
 use crate::feed::Position;
 use crate::hub::now;
-use crate::space::{Context, Input, Job, Space, final_ruling, operation_of};
+use crate::space::{Context, Input, Job, Space, ends_processes, final_ruling, operation_of};
 use crate::store::log;
 use crate::{Error, Hub, offers};
 
@@ -39,6 +39,8 @@ struct Actor {
     stance: watch::Sender<Stance>,
     waiting: Waiting,
     modes: Vec<ModeOffer>,
+    /// Processes may still run with rights that the mode no longer gives.
+    has_stale_processes: bool,
     mailbox: Mailbox,
     jobs: HashMap<Job, JoinHandle<()>>,
     /// What clients have been told.
@@ -144,6 +146,7 @@ impl Actor {
             unsaved: Vec::new(),
             flush_at: None,
             modes: Vec::new(),
+            has_stale_processes: false,
             grounds,
             stance,
             waiting,
@@ -216,10 +219,6 @@ impl Actor {
                 self.space = before;
                 self.unsaved.clear();
                 return Err(error);
-            }
-            if self.space.mode == Mode::Plan && before.mode != Mode::Plan {
-                // What already runs could go on writing.
-                self.executor.stop_all().await;
             }
         }
         self.reconcile().await;
@@ -303,14 +302,29 @@ impl Actor {
     }
 
     async fn reconcile(&mut self) {
-        self.stance.send_replace(Stance::of(&self.space));
+        let old = self.stance.send_replace(Stance::of(&self.space)).mode;
+        self.has_stale_processes |= ends_processes(old, self.space.mode);
         self.waiting.answer(&self.space.approvals);
         self.cancel_unwanted().await;
+        self.end_stale_processes().await;
         for job in self.space.next() {
             self.jobs.entry(job).or_insert_with_key(|job| {
                 let (grounds, executor) = (Arc::clone(&self.grounds), Arc::clone(&self.executor));
                 jobs::spawn(job.clone(), &self.space, grounds, executor, self.mailbox.clone())
             });
+        }
+    }
+
+    /// The user's own setup command may finish first, and so may a tool call, except in Plan.
+    async fn end_stale_processes(&mut self) {
+        let may_finish = |job: &Job| match job {
+            Job::Provision { .. } => true,
+            Job::Execute { .. } => self.space.mode != Mode::Plan,
+            _ => false,
+        };
+        if self.has_stale_processes && !self.jobs.keys().any(may_finish) {
+            self.executor.stop_all().await;
+            self.has_stale_processes = false;
         }
     }
 

@@ -51,7 +51,6 @@ fn system_prompt(space: &Space, agent: &str) -> String {
         folder: space.paths().swap_remove(0),
         branch: space.branch(),
         began_at: space.created_at,
-        unattended: space.unattended,
     })
 }
 

@@ -18,7 +18,7 @@ use crate::space::{Input, Judgement, Space, Stage};
 /// The part of a space's state that a ruling depends on.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Stance {
-    mode: Mode,
+    pub mode: Mode,
     grants: Vec<reins_protocol::Grant>,
 }
 

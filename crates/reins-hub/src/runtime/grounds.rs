@@ -1,7 +1,7 @@
 //! The places of one space, and from them what its calls are judged by and confined to.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use reins_protocol::{Problem, RepoId, SpaceId};
 use reins_sandbox::{Backend, Bind, Confinement, GATEWAY_HOST};
@@ -17,7 +17,8 @@ pub struct Grounds {
     pub space: SpaceId,
     pub paths: Vec<PathBuf>,
     pub sites: Vec<(RepoId, Site)>,
-    view: OnceLock<View>,
+    /// Made on first use, by one call at a time.
+    view: Mutex<Option<View>>,
 }
 
 impl Grounds {
@@ -34,7 +35,7 @@ impl Grounds {
             (worktree.repo.clone(), site)
         });
         let sites = sites.collect();
-        Self { space: space.id.clone(), paths: space.paths(), sites, view: OnceLock::new(), hub }
+        Self { space: space.id.clone(), paths: space.paths(), sites, view: Mutex::default(), hub }
     }
 
     pub fn git_sites(&self) -> Vec<Site> {
@@ -72,14 +73,15 @@ impl Grounds {
     pub fn confinement(&self, scene: &Scene) -> Result<Option<Confinement>, Problem> {
         let Some(Ok(sandbox)) = self.hub.guard.sandbox(&scene.rules) else { return Ok(None) };
         let home = &self.hub.config.home;
-        let view = match self.view.get() {
+        let mut made = self.view.lock().unwrap_or_else(PoisonError::into_inner);
+        let view = match &mut *made {
             Some(view) => view,
-            None => {
+            empty => {
                 let (gateway, has_mounts) =
                     (format!("http://{GATEWAY_HOST}"), sandbox.backend == Backend::Bubblewrap);
                 let view =
                     reins_worktree::view(&self.hub.git, &self.git_sites(), &gateway, has_mounts)?;
-                self.view.get_or_init(|| view)
+                empty.insert(view)
             }
         };
         let shared = scene.rules.safeguards.sandbox.folders.iter().map(|folder| Bind {

@@ -100,6 +100,10 @@ async fn set_up(worker: &Worker, site: &Site, command: String) -> Result<(), Pro
     if result.status == ToolStatus::Ok {
         return Ok(());
     }
+    if result.status == ToolStatus::Stopped {
+        return Err(Problem::new("The setup command was stopped before it had finished.")
+            .hint("Retry runs it again."));
+    }
     let lines: Vec<&str> = result.text.lines().collect();
     let tail = lines[lines.len().saturating_sub(SETUP_LINES_SHOWN)..].join("\n");
     Err(Problem::new(format!("The setup command of {} failed:\n{tail}", site.checkout.display()))

@@ -20,7 +20,7 @@ pub struct Approvals {
     /// How each past card ended; `None` if it was withdrawn.
     pub settled: BTreeMap<CardId, Option<(Answer, Client)>>,
     pub grants: Vec<Grant>,
-    /// Approved after their command had given up, and not tried since.
+    /// Approved after their command had given up, and not tried since. They lapse when a run ends.
     pub retries: Vec<Operation>,
     commands: BTreeMap<Origin, Command>,
 }
@@ -112,7 +112,7 @@ impl Approvals {
     pub fn settle(&mut self, card: &Card, answer: Option<(Answer, Client)>) {
         let Subject::Approval { operation, findings, .. } = &card.subject;
         let word = match &answer {
-            None => Err("The user stopped the run.".to_owned()),
+            None => Err("Its card was withdrawn.".to_owned()),
             Some((Answer::Deny { note }, _)) => Err(denial(note.as_deref())),
             Some(_) => Ok(()),
         };

@@ -238,6 +238,21 @@ pub fn answered(
             }
         }));
     }
+    if let (Answer::Approve8h | Answer::AllowHost, Some(given)) = (&answer, scopes(findings)) {
+        // The same answer settles the cards that ask for nothing more.
+        for other in space.cards().filter(|other| other.id != card.id) {
+            let Subject::Approval { findings, .. } = &other.subject;
+            if scopes(findings).is_some_and(|wanted| wanted.iter().all(|it| given.contains(it))) {
+                events.extend(answered(
+                    space,
+                    other.id.clone(),
+                    (Answer::Approve, client),
+                    false,
+                    context,
+                )?);
+            }
+        }
+    }
     let (run, call, operation) = (card.run, card.call.clone(), operation.clone());
     events.extend(match (answer, is_petition(&operation)) {
         (Answer::Deny { .. }, true) => None,
@@ -254,7 +269,8 @@ fn too_late(space: &Space, id: &CardId) -> Error {
     let hint = "`reins inbox` lists the cards that wait.";
     match space.approvals.settled.get(id) {
         None => ErrorKind::NotFound.error(format!("There is no card `{id}`."), hint),
-        Some(None) => ErrorKind::Conflict.error("That card was withdrawn: its run stopped.", hint),
+        Some(None) => ErrorKind::Conflict
+            .error("That card was withdrawn, by a stop or a change of mode.", hint),
         Some(Some((answer, client))) => {
             let verb = if matches!(answer, Answer::Deny { .. }) { "denied" } else { "approved" };
             let message = format!("That card was already answered: {verb} {}.", client.place());

@@ -22,7 +22,7 @@ mod tests;
 pub use approvals::{Approvals, Origin, operation_of};
 pub use cards::{describe, final_ruling};
 pub use decide::{Input, Judgement, posted};
-pub use mode::check_mode;
+pub use mode::{check_mode, ends_processes};
 pub use next::Job;
 use reins_protocol::{Entry, Event, ModeOffer, ModelId, Timestamp};
 pub use run::Stage;

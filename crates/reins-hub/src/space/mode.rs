@@ -2,6 +2,7 @@
 
 use reins_protocol::{Event, Mode, ModeOffer};
 
+use super::state::Provision;
 use super::{Context, Space};
 use crate::{Error, ErrorKind};
 
@@ -39,7 +40,17 @@ pub fn set_mode(
         return Ok(Vec::new());
     }
     check_mode(&context.modes, mode, accepted, space.last_message.0 > 0)?;
-    Ok(vec![Event::ModeChanged { mode, cause: None }])
+    // Such a card shows rights that are gone. Its call is judged again.
+    let outdated = space
+        .cards()
+        .filter(|_| ends_processes(space.mode, mode) && space.provision == Provision::Ready);
+    let withdrawn = outdated.map(|card| Event::CardWithdrawn { card: card.id.clone() });
+    Ok([Event::ModeChanged { mode, cause: None }].into_iter().chain(withdrawn).collect())
+}
+
+/// Whether what started under `old` could do more than `new` allows.
+pub fn ends_processes(old: Mode, new: Mode) -> bool {
+    old != new && (old == Mode::Unrestricted || new == Mode::Plan)
 }
 
 pub fn after_restart(space: &Space) -> Option<Event> {

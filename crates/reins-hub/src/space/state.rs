@@ -25,6 +25,7 @@ pub struct Space {
     pub name: String,
     pub slug: String,
     pub agents: Vec<String>,
+    /// Holds until somebody sends a second message.
     pub unattended: bool,
     pub worktrees: Vec<Worktree>,
     pub provision: Provision,
@@ -154,6 +155,7 @@ impl Space {
                 self.worktrees.clone_from(worktrees);
                 self.agents.clone_from(agents);
                 self.unattended = *unattended;
+                self.notes.extend(unattended.then(|| reins_agent::UNATTENDED_NOTE.to_owned()));
                 self.created_at = entry.at;
             }
             Event::WorktreeCopied { repo, .. } => drop(self.copied.insert(repo.clone())),
@@ -169,6 +171,9 @@ impl Space {
                 self.mode = *mode;
             }
             Event::MessagePosted { message, text } => {
+                if message.0 > 1 && std::mem::take(&mut self.unattended) {
+                    self.notes.push(reins_agent::ATTENDED_NOTE.to_owned());
+                }
                 self.last_message = *message;
                 self.held.push_back((*message, text.clone()));
             }
@@ -306,7 +311,7 @@ impl Space {
         let Some(card) = self.cards().find(|card| card.id == *id).cloned() else { return };
         let approved = !matches!(answer, None | Some((Answer::Deny { .. }, _)));
         if let Some(call) = self.call(card.run, &card.call).filter(|call| call.card().is_some()) {
-            call.stage = Stage::Settled;
+            call.stage = if answer.is_some() { Stage::Settled } else { Stage::Unjudged };
             call.clearance.iter_mut().for_each(|clearance| clearance.approved = approved);
         }
         self.approvals.settle(&card, answer);
@@ -374,6 +379,7 @@ impl Space {
     fn ended(&mut self, id: RunId, outcome: Outcome, problem: &Option<Problem>) {
         let Some(run) = self.runs.get_mut(&id) else { return };
         let phase = std::mem::replace(&mut run.phase, Phase::Ended(outcome, problem.clone()));
+        self.approvals.retries.clear();
         if outcome == Outcome::Stopped {
             if let Phase::Asking { model, text, .. } = phase
                 && !text.trim().is_empty()

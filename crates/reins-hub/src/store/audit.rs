@@ -46,7 +46,7 @@ pub fn derive(connection: &Connection, space: &SpaceId, entry: &Entry) -> Result
                     };
                     (outcome, format!("{USER} {}{extent}", client.place()))
                 }
-                _ => (AuditOutcome::Withdrawn, "a stop".to_owned()),
+                _ => (AuditOutcome::Withdrawn, "a stop or a change of mode".to_owned()),
             };
             AuditRecord {
                 outcome,

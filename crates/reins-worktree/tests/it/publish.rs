@@ -171,3 +171,18 @@ fn the_users_own_filter_is_applied_but_from_their_checkout() {
     world.publish(&site);
     assert_eq!(world.user("test ! -e ~/ran; git show reins/x:a.key"), "frperg");
 }
+
+#[test]
+fn an_unreadable_file_is_named_and_holds_back_nothing_else() {
+    let world = World::repo(DIRT);
+    let site = world.space();
+    world.agent(&site, "echo x > new.txt; echo z > closed; chmod 0 closed");
+    let changes = publish(&world.git(), &site).unwrap();
+    // Root can read it all the same.
+    if std::fs::read(site.worktree.join("closed")).is_ok() {
+        assert_eq!(listed(&changes), ["A closed", "A new.txt"]);
+    } else {
+        assert!(changes.not_updated.unwrap().message.contains("`closed`"));
+        assert_eq!(world.diff("main", "reins/x"), ["A new.txt"]);
+    }
+}

@@ -123,3 +123,28 @@ fn a_job_cannot_bury_the_user_in_cards_and_stop_withdraws_them() {
     bench.take(Input::Command(Command::Stop));
     assert_eq!(bench.space.cards().count(), 0);
 }
+
+#[test]
+fn a_retry_that_its_run_did_not_use_lapses() {
+    let mut bench = Bench::running();
+    let origin = bench.command(runs());
+    bench.petition(&origin, connect("a"), unlisted("a"));
+    bench.finish(origin.1, ToolResult::default());
+    let (card, answer, client) = (bench.card(), Answer::Approve, Client::Web);
+    bench.take(Input::Answer { card, answer, client, abandoned: true });
+    bench.call(&[]);
+    bench.publish();
+    bench.send("something else");
+    let later = bench.command(runs());
+    assert_eq!(bench.petition(&later, connect("a"), unlisted("a")), ["judged", "card_raised"]);
+}
+
+#[test]
+fn a_grant_also_answers_the_cards_that_it_covers() {
+    let mut bench = Bench::running();
+    for (call, host) in [("one", "a"), ("two", "a"), ("three", "b")] {
+        bench.petition(&(bench.run(), CallId(call.into())), connect(host), unlisted(host));
+    }
+    bench.answer(&bench.card(), Answer::Approve8h).unwrap();
+    assert_eq!(bench.space.cards().map(operation_of).collect::<Vec<_>>(), [&connect("b")]);
+}
