@@ -59,14 +59,7 @@ pub(crate) fn update(
     }
     refuse_if_in_use(git, site, &layout, &name)?;
 
-    (git.at(&layout.root).env("GIT_ALLOW_PROTOCOL", "file"))
-        .config("protocol.version=2")
-        .config("fetch.writeCommitGraph=false")
-        .config("fetch.bundleURI=")
-        .args(["fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head"])
-        .args(["--no-auto-gc", "--no-recurse-submodules", "--"])
-        .args([site.shadow.as_os_str(), tip.as_ref()])
-        .run()?;
+    bring(git, site, tip)?;
     // A shallow repo can take the objects and still lack their history, with only a warning.
     git.at(&layout.root).args(["rev-list", "--quiet", tip, "--not", "--all", "--"]).run()?;
     for store in lfs_stores.iter().filter(|store| store.is_dir()) {
@@ -81,6 +74,19 @@ pub(crate) fn update(
     let expected = current.unwrap_or_else(|| layout.format.null_id());
     let call = git.at(&layout.root).config("core.logAllRefUpdates=false");
     call.args(["update-ref", "--no-deref", &name, tip, &expected]).run().map(drop)
+}
+
+/// Copies a commit of the shadow into the user's repo, and names it with no ref.
+pub(crate) fn bring(git: &Git, site: &Site, commit: &str) -> Result<(), Problem> {
+    (git.at(&site.checkout).env("GIT_ALLOW_PROTOCOL", "file"))
+        .config("protocol.version=2")
+        .config("fetch.writeCommitGraph=false")
+        .config("fetch.bundleURI=")
+        .args(["fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head"])
+        .args(["--no-auto-gc", "--no-recurse-submodules", "--"])
+        .args([site.shadow.as_os_str(), commit.as_ref()])
+        .run()
+        .map(drop)
 }
 
 fn ledger_path(site: &Site) -> PathBuf {

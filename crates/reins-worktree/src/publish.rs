@@ -98,24 +98,12 @@ fn publish_repo(git: &Git, site: &Site, top: &Site) -> Result<Outcome, Problem> 
     let dirty_at_start = shadow.compare(&start_commit, &start_files)?;
     let uncommitted = shadow.compare(&head_commit, &files_now)?;
     let edits = publisher.agents_own(&index, &uncommitted, &dirty_at_start, &changed)?;
-    // Where the agent built on the user's uncommitted work, that work gets a commit of its own
-    // first, so that the last commit is a patch which fits the checkout.
-    let edited: HashSet<_> = edits.iter().map(|(path, _)| path).collect();
-    let built_on: Vec<Edit> = dirty_at_start
-        .iter()
-        .filter(|it| edited.contains(&it.path))
-        .map(Difference::edit)
-        .collect();
-    let (mut base, mut tip) = (start_commit.clone(), head);
-    if tip == start.commit && !built_on.is_empty() {
-        let tree = shadow.edit_tree(&head_commit, &built_on)?;
-        base = publisher.commit(&tree, tip.as_deref(), "Your uncommitted work at the start of")?;
-        tip = Some(base.clone());
-    }
-    if !edits.is_empty() {
+    let tip = if edits.is_empty() {
+        head
+    } else {
         let tree = shadow.edit_tree(&head_commit, &edits)?;
-        tip = Some(publisher.commit(&tree, tip.as_deref(), "Uncommitted work in")?);
-    }
+        Some(publisher.commit(&tree, head.as_deref(), "Uncommitted work in")?)
+    };
 
     let mut files = shadow.describe(&start_files, &files_now, &changed)?;
     // A submodule's files say more than the commit that it moved to.
@@ -134,12 +122,10 @@ fn publish_repo(git: &Git, site: &Site, top: &Site) -> Result<Outcome, Problem> 
         match updated {
             Err(problem) => outcome.problem = Some(problem),
             Ok(()) => {
-                let is_exact = site == top
-                    && nested.files.is_empty()
-                    && shadow.compare(&base, &tip)? == changed;
-                // The agent may have rewritten history, and the user pruned the old.
-                let exists = || git.at(&site.checkout).args(["cat-file", "-e", &base]).run();
-                outcome.base = (is_exact && exists().is_ok()).then_some(base);
+                if site == top && nested.files.is_empty() {
+                    outcome.base =
+                        publisher.base(&start_commit, &dirty_at_start, &changed, &tip)?;
+                }
                 outcome.tip = Some(tip);
             }
         }
@@ -329,6 +315,35 @@ impl Publisher<'_> {
                 || changed.contains(path) && (before.is_some() || !ignored.contains(path))
         });
         Ok(own.map(Difference::edit).collect())
+    }
+
+    /// A commit in the user's repo from which the diff to `tip` is exactly `changed`, if there is one.
+    ///
+    /// Where the agent built on the user's uncommitted work, it holds that work. It is then kept
+    /// off the branch, whose history may be pushed: the agent may have taken a secret out.
+    fn base(
+        &self,
+        start: &str,
+        dirty_at_start: &[Difference],
+        changed: &[Difference],
+        tip: &str,
+    ) -> Result<Option<String>, Problem> {
+        let paths: HashSet<_> = changed.iter().map(|it| &it.path).collect();
+        let built_on = dirty_at_start.iter().filter(|it| paths.contains(&it.path));
+        let built_on: Vec<Edit> = built_on.map(Difference::edit).collect();
+        let mut base = start.to_owned();
+        if !built_on.is_empty() {
+            let tree = self.shadow.edit_tree(start, &built_on)?;
+            base = self.commit(&tree, self.start.commit.as_deref(), "The start of")?;
+        }
+        if self.shadow.compare(&base, tip)? != changed {
+            return Ok(None);
+        }
+        // The agent may have rewritten history, and the user pruned the old.
+        let git = self.shadow.git;
+        let is_there = git.at(&self.site.checkout).args(["cat-file", "-e", &base]).run().is_ok();
+        let is_brought = || !built_on.is_empty() && branch::bring(git, self.site, &base).is_ok();
+        Ok((is_there || is_brought()).then_some(base))
     }
 
     /// The date comes from the parent and the start, so that the same state gives the same commit.

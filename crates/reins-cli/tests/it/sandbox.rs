@@ -311,3 +311,70 @@ fn a_folder_can_be_shared_and_the_sandbox_switched_off() {
     world.tell(&space, vec![bash("sh job.sh")]);
     assert!(world.outcome(&space).contains("PRIVATE"));
 }
+
+/// Serves as on a machine that denies user namespaces, and has Landlock or not.
+fn serve_without_namespaces(world: &World, has_landlock: bool) -> Served {
+    // A seccomp filter: load the call's number; if it is `landlock_create_ruleset`, fail; else allow.
+    let denied = if has_landlock { u32::MAX } else { 444 };
+    let filter: [(u16, [u8; 2], u32); 4] = [
+        (0x20, [0, 0], 0),
+        (0x15, [0, 1], denied),
+        (0x06, [0, 0], 0x0005_0026),
+        (0x06, [0, 0], 0x7fff_0000),
+    ];
+    let bytes = filter.map(|(code, jumps, value)| {
+        [&code.to_ne_bytes()[..], &jumps, &value.to_ne_bytes()].concat()
+    });
+    let path = world.root.join("filter");
+    std::fs::write(&path, bytes.concat()).expect("the filter");
+    let script = "exec bwrap --dev-bind / / --unshare-user --disable-userns --cap-drop ALL --seccomp 3 \
+                  \"$0\" serve --port 0 3<\"$1\"";
+    let arguments = ["-c", script, env!("CARGO_BIN_EXE_reins"), path.to_str().expect("UTF-8")];
+    world.serve_by(world.program("sh", &arguments))
+}
+
+#[test]
+fn with_user_namespaces_denied_a_script_is_still_confined_and_git_still_works() {
+    let world = World::new(Vec::new());
+    let remote = add_remote(&world);
+    write(&world.root.join("home/.ssh/id_ed25519"), SECRET);
+    let _server = serve_without_namespaces(&world, true);
+    assert_eq!(world.api("GET", "/api/workspace", Value::Null).1["sandbox"]["backend"], "Landlock");
+    let home = world.root.join("home");
+    let script = format!(
+        "cat {0}/.ssh/id_ed25519; touch {0}/made; git commit --allow-empty -m Made; git push origin HEAD:x; git push origin HEAD:main\n",
+        home.display()
+    );
+    let space = run_script(&world, &script);
+    assert_eq!(actions(&world.answer(&space, "deny")), ["git.push_protected"]);
+    assert!(!world.outcome(&space).contains(SECRET) && !home.join("made").exists());
+    assert_eq!(
+        ["x", "main"].map(|branch| subject_at(&world, &remote, branch)),
+        ["Made by Test", "Start by Test"]
+    );
+}
+
+#[test]
+fn with_no_sandbox_the_user_is_told_and_every_command_asks() {
+    let world = World::new(Vec::new());
+    let _server = serve_without_namespaces(&world, false);
+    let made = world.reins(&["new", "task"]);
+    assert!(
+        made.err.contains("There is no sandbox") && made.err.contains("hint: "),
+        "{}",
+        made.err
+    );
+    world.tell("task", vec![bash("ls"), bash("sh test.sh")]);
+    assert_eq!(actions(&world.answer("task", "approve")), ["sandbox.leave"]);
+    assert_eq!(actions(&world.answer("task", "deny"))[0], "sandbox.leave_unread");
+    assert!(world.outcome("task").contains("denied") && world.last_request().contains("sum.sh"));
+
+    let repo = world.api("GET", "/api/workspace", Value::Null).1["repos"][0]["id"].take();
+    world.api(
+        "PUT",
+        &format!("/api/repos/{}/settings", text(&repo)),
+        json!({"setup": "touch ~/made"}),
+    );
+    world.wait(&world.reins(&["new", "next"]).ok()).fails_with(&["no sandbox"]);
+    assert!(!world.root.join("home/made").exists());
+}

@@ -137,7 +137,10 @@ impl World {
     }
 
     pub fn serve(&self) -> Served {
-        let mut command = self.command(&["serve", "--port", "0"]);
+        self.serve_by(self.command(&["serve", "--port", "0"]))
+    }
+
+    pub fn serve_by(&self, mut command: Command) -> Served {
         let mut child = command.stderr(Stdio::inherit()).spawn().expect("it starts");
         let mut line = String::new();
         BufReader::new(child.stdout.take().expect("a pipe")).read_line(&mut line).expect("a line");

@@ -32,7 +32,8 @@ fn changes_to_the_users_dirty_files_count_from_how_they_were() {
     world.agent(&site, "echo agent >> a.txt; rm copy.rs");
     let changes = world.publish(&site);
     assert_eq!(listed(&changes), ["M a.txt", "D copy.rs"]);
-    assert_eq!((changes.added, changes.removed, changes.base), (1, 1, None));
+    assert_eq!((changes.added, changes.removed), (1, 1));
+    assert_eq!(world.diff(changes.base.as_ref().unwrap(), "reins/x"), listed(&changes));
     assert_eq!(world.diff("main", "reins/x"), ["M a.txt"]);
     assert_eq!(world.user("git show reins/x:a.txt"), "one\nstaged\nunstaged\nagent");
 }
@@ -185,4 +186,14 @@ fn an_unreadable_file_is_named_and_holds_back_nothing_else() {
         assert!(changes.not_updated.unwrap().message.contains("`closed`"));
         assert_eq!(world.diff("main", "reins/x"), ["A new.txt"]);
     }
+}
+
+#[test]
+fn what_the_agent_took_out_of_uncommitted_work_is_not_in_the_branchs_history() {
+    let world = World::repo("echo TOKEN > a.txt");
+    let site = world.space();
+    world.agent(&site, "echo clean > a.txt; git commit -qam Clean");
+    let base = world.publish(&site).base.unwrap();
+    assert!(!world.user("git log -p --all").contains("TOKEN"));
+    assert_eq!(world.user(&format!("git diff {base} reins/x | git apply; cat a.txt")), "clean");
 }
