@@ -3,15 +3,18 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use reins_agent::{Prepared, ToolContext, execute, prepare};
-use reins_policy::{Boundary, Clearance, Permit};
+use reins_policy::{Permit, Place, Terms};
 use reins_protocol::{CallId, FileVersion, Operation, ToolCall, ToolResult, ToolStatus};
-use reins_sandbox::{Executor, ExecutorConfig, Launcher};
+use reins_sandbox::{Backend, Confinement, Executor, ExecutorConfig};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+
+use crate::machine;
+use crate::warden::ListWarden;
 
 pub const SECRET: &str = "sk-test-0123456789abcdefXYZ";
 const HANG_GUARD: Duration = Duration::from_secs(200);
@@ -21,6 +24,10 @@ pub struct Space {
     /// Holds the worktree, the home folder and Reins's data.
     pub base: PathBuf,
     pub root: PathBuf,
+    pub warden: Arc<ListWarden>,
+    /// `None` in the round of tests that has no sandbox.
+    confinement: Mutex<Option<Confinement>>,
+    terms: Mutex<Terms>,
     cwd: Mutex<PathBuf>,
     seen: Mutex<HashMap<PathBuf, FileVersion>>,
     _folder: TempDir,
@@ -42,13 +49,12 @@ impl Space {
         for folder in [&root, &home] {
             fs::create_dir(folder).expect("a folder");
         }
+        let warden = Arc::new(ListWarden::default());
         let mut config = ExecutorConfig {
-            launcher: Launcher {
-                program: env!("CARGO_BIN_EXE_test-supervisor").into(),
-                args: vec![],
-            },
+            launcher: machine::launcher(),
+            warden: warden.clone(),
             env: BTreeMap::from([
-                ("PATH".into(), std::env::var("PATH").expect("PATH")),
+                ("PATH".into(), format!("{}/bin:{}", home.display(), machine::PATH)),
                 ("HOME".into(), home.display().to_string()),
             ]),
             secrets: vec![SECRET.into()],
@@ -57,7 +63,49 @@ impl Space {
         };
         adjust(&mut config);
         let (executor, cwd) = (Executor::new(config), Mutex::new(root.clone()));
-        Self { executor, base, root, cwd, seen: Mutex::default(), _folder: folder }
+        let confinement = machine::sandbox().map(|sandbox| Confinement {
+            sandbox,
+            worktrees: vec![root.clone()],
+            temp: base.join("data/temp"),
+            caches: base.join("data/caches"),
+            binds: vec![],
+            hidden: vec![base.join("data")],
+            checkouts: vec![base.join("checkout")],
+            inside_env: vec![],
+            outside_env: vec![],
+        });
+        executor.confine(confinement.clone());
+        let terms = Mutex::new(Terms {
+            place: if confinement.is_some() { Place::Inside } else { Place::Outside },
+            origin: "first".into(),
+            closed: base.join("data"),
+            ..Terms::default()
+        });
+        let (confinement, seen) = (Mutex::new(confinement), Mutex::default());
+        Self { executor, base, root, warden, confinement, terms, cwd, seen, _folder: folder }
+    }
+
+    pub fn backend(&self) -> Backend {
+        self.confinement.lock().expect("lock").as_ref().expect("a sandbox").sandbox.backend
+    }
+
+    pub fn confine(&self, change: impl FnOnce(&mut Confinement)) {
+        let mut confinement = self.confinement.lock().expect("lock");
+        confinement.as_mut().map(change);
+        self.executor.confine(confinement.clone());
+    }
+
+    /// Changes the terms of the calls that follow.
+    pub fn agree(&self, change: impl FnOnce(&mut Terms)) {
+        change(&mut self.terms.lock().expect("lock"));
+    }
+
+    /// Writes a program, at a path taken from the worktree.
+    pub fn script(&self, path: &str, body: &str) {
+        // A file that this process had open could be busy in a child that another test is starting.
+        let draft = self.put(&format!("{path}.draft"), format!("#!/bin/sh\n{body}\n"));
+        let mut install = std::process::Command::new("install");
+        assert!(install.arg(&draft).arg(self.root.join(path)).status().expect("install").success());
     }
 
     pub fn put(&self, path: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
@@ -100,13 +148,7 @@ impl Space {
             }
             _ => None,
         };
-        let boundary = Boundary {
-            worktrees: vec![self.root.clone()],
-            outputs: self.base.join("data/outputs"),
-            checkouts: vec![],
-            reins_home: self.base.join("data"),
-        };
-        let permit = Permit::issue(operation, Clearance::User, &boundary).expect("a permit");
+        let permit = Permit::unjudged(operation, self.terms.lock().expect("lock").clone());
         let context = self.context(seen);
         let work = is_send(execute(&self.executor, permit, call, &context, on_output));
         let result = tokio::time::timeout(HANG_GUARD, work).await.expect("the call to end");
@@ -151,6 +193,13 @@ impl Space {
 
     pub async fn bash(&self, command: &str) -> String {
         self.ok("bash", json!({"command": command})).await
+    }
+
+    /// The text of a command that must fail.
+    pub async fn fails(&self, command: &str) -> String {
+        let result = self.run("bash", json!({"command": command})).await;
+        assert!(result.exit_code.is_some_and(|code| code != 0), "`{command}`: {}", result.text);
+        result.text
     }
 
     pub async fn read(&self, path: &str) -> String {

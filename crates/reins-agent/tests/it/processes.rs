@@ -105,6 +105,7 @@ async fn killing_the_server_leaves_nothing() {
     const FOLDER: &str = "PLAY_THE_SERVER_IN";
     if let Ok(folder) = std::env::var(FOLDER) {
         let space = Space::new();
+        space.confine(|confinement| confinement.worktrees.push(folder.clone().into()));
         space.bash(&format!("cd '{folder}'; {}", held("trap '' TERM; sleep 300 &"))).await;
         space.bash(&held(HARD_TO_END[HARD_TO_END.len() - 1])).await;
         return;

@@ -1,5 +1,6 @@
 //! Secrets reach neither a command nor the model, and a mask never reaches a file.
 
+use reins_policy::Place;
 use reins_sandbox::MASK;
 use serde_json::json;
 
@@ -11,6 +12,7 @@ async fn commands_get_the_environment_less_its_secrets() {
         ("ANTHROPIC_API_KEY", "x"),
         ("AWS_SECRET_ACCESS_KEY", "/abc123def456"),
         ("GH_TOKEN", "x"),
+        ("SSH_AUTH_SOCK", "/x"),
         ("PGPASSWORD", "postgres"),
         ("npm_config__authToken", "x"),
         ("DATABASE_URL", "postgres://app:s3cr3tpass@db.test/app"),
@@ -20,7 +22,7 @@ async fn commands_get_the_environment_less_its_secrets() {
         ("GIT_INDEX_FILE", "/x"),
         ("GIT_CONFIG_COUNT", "1"),
     ];
-    let kept = ["SSH_AUTH_SOCK", "GIT_AUTHOR_NAME", "TOKENIZERS_PARALLELISM", "KEYMAP", "PORT"];
+    let kept = ["GIT_AUTHOR_NAME", "TOKENIZERS_PARALLELISM", "KEYMAP", "PORT"];
     let space = Space::with(|config| {
         config.env.extend(dropped.map(|(name, value)| (name.into(), value.into())));
         config.env.extend(kept.map(|name| (name.into(), "3000".into())));
@@ -104,4 +106,69 @@ async fn a_mask_is_never_written() {
     }
     assert_eq!(space.get("config"), original.as_bytes());
     assert!(!space.root.join("copy").exists());
+}
+
+#[tokio::test]
+async fn outside_a_program_gets_the_users_credentials_but_no_provider_key() {
+    let given = [
+        ("GH_TOKEN", "ghp-made-up-12345"),
+        ("AWS_SECRET_ACCESS_KEY", "aws-made-up-12345"),
+        ("SSH_AUTH_SOCK", "/agent"),
+        ("GOOGLE_API_KEY", "google-made-up-12345"),
+        ("AWS_OTHER_TOKEN", SECRET),
+        ("SHOP_SECRET", "shop-made-up-12345"),
+    ];
+    let space = Space::with(|config| config.env.extend(given.map(|(a, b)| (a.into(), b.into()))));
+    space.confine(|confinement| confinement.outside_env = vec![("ADDED".into(), "yes".into())]);
+    space.agree(|terms| terms.place = Place::Outside);
+    let names = given.map(|(name, _)| format!("${{{name}-none}}")).join(" ");
+    let printed = space.bash(&format!("echo {names} $ADDED")).await;
+    assert_eq!(printed, format!("{MASK} {MASK} /agent none none none yes\n"));
+}
+
+#[tokio::test]
+async fn no_value_of_an_env_file_or_a_toolchains_token_reaches_the_model() {
+    let space = Space::new();
+    space.put(".env", "PORT=3000\nDEBUG=true\nAPI_KEY=top-level-value\n");
+    space.put("web/deep/.env.local", "export DB_PASSWORD='nested-value'\r\n");
+    space.put("../checkout/.env", "TOKEN=checkout-value\n");
+    space.put("../home/.npmrc", "//npm.test/:_authToken=npm-value\n");
+    space.put("notes", "checkout-value npm-value\n");
+    space.put("api/.env.example", "SECRET=sample-text\n");
+    for command in [
+        "mv .env moved; cat moved",
+        "grep -r = .",
+        ". ./moved; printf %s ${API_KEY:0:6}; sleep 0.2; echo ${API_KEY:6}",
+        "cat notes",
+        "echo KEY=$(echo brand-new)-value >api/.env.test; cat api/.env.test",
+    ] {
+        let mut live = String::new();
+        let bash = call("bash", json!({"command": command}));
+        let text = space.stream(&bash, |piece| live += &piece).await.text + &live;
+        assert!(
+            text.contains(MASK) && !text.contains("-value") && !text.contains("top-le"),
+            "{text}"
+        );
+    }
+    space.put("web/deep/.env.local", "DB_PASSWORD=changed-value\n");
+    assert_eq!(space.read("web/deep/.env.local").await, format!("1\tDB_PASSWORD={MASK}\n"));
+    let plain = space.bash("cp api/.env.example api/.env; cat api/.env; head -2 moved").await;
+    assert_eq!(plain, "SECRET=sample-text\nPORT=3000\nDEBUG=true\n");
+}
+
+#[tokio::test]
+async fn approval_shows_the_users_secrets_but_never_those_of_reins() {
+    let key = "provider-key-12345";
+    let space = Space::with(|config| drop(config.env.insert("OPENAI_API_KEY".into(), key.into())));
+    space.put(".env", format!("A_KEY=users-value {SECRET} {key}\nB_KEY=users-value\n"));
+    space.agree(|terms| terms.reveals_secrets = true);
+    for shown in [
+        space.bash("cat .env").await,
+        space.read(".env").await,
+        space.ok("grep", json!({"pattern": "KEY", "path": ".env"})).await,
+    ] {
+        assert!(shown.contains(&format!("A_KEY=users-value {MASK} {MASK}")), "{shown}");
+    }
+    space.agree(|terms| terms.reveals_secrets = false);
+    assert!(!space.bash("cat .env").await.contains("users-value"));
 }

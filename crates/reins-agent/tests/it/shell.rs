@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use reins_policy::Place;
 use reins_protocol::{COMMAND_LIMIT, OUTPUT_LIMIT, ToolStatus};
 use serde_json::json;
 
@@ -139,6 +140,7 @@ async fn endless_output_ends_at_the_limit() {
 async fn a_command_runs_though_its_output_cannot_be_kept() {
     let space = Space::new();
     fs::write(space.base.join("data"), "in the way").unwrap();
+    space.agree(|terms| terms.place = Place::Outside);
     let text = space.bash("seq 100000").await;
     assert!(text.contains("could not be kept") && text.ends_with("100000\n"));
 }
@@ -148,6 +150,7 @@ async fn a_missing_supervisor_or_shell_is_named() {
     let space = Space::with(|config| config.launcher.program = "/no/such/reins".into());
     space.refused("bash", json!({"command": "true"}), "/no/such/reins").await;
     let space = Space::with(|config| config.launcher.program = "true".into());
+    space.agree(|terms| terms.place = Place::Outside);
     space.refused("bash", json!({"command": "true"}), "never said how it ended").await;
     let space = Space::with(|config| drop(config.env.insert("PATH".into(), "/no/such".into())));
     space.refused("bash", json!({"command": "true"}), "`bash` could not start").await;

@@ -11,6 +11,8 @@ const WAY_OUT: &str =
 /// How many lines of a failure are looked through, from the end.
 const LINES: usize = 200;
 
+const ERROR_ENDINGS: &[&str] =
+    &[": Read-only file system", ": Permission denied", ": No such file or directory"];
 const DENIED: &[&str] = &["permission denied", "operation not permitted", "eacces", "eperm"];
 const MISSING: &[&str] = &["no such file", "enoent", "not found", "cannot connect", "n't exist"];
 const NO_NETWORK: &[&str] = &[
@@ -35,8 +37,14 @@ fn paths_in(line: &str) -> impl Iterator<Item = &Path> {
     words.filter(|word| word.starts_with('/') && word.len() < 200).map(Path::new)
 }
 
-/// A command that ends well may still have been refused something, as in `a > file; b`.
-pub(crate) fn explain_inside(output: &str, site: &Site, is_read_only: bool) -> Option<String> {
+/// A command that ends well may still have been refused something, as in `a > file; b`. But it may
+/// as well be showing code that speaks of errors, so only lines that end as errors do count then.
+pub(crate) fn explain_inside(
+    output: &str,
+    ended_well: bool,
+    site: &Site,
+    is_read_only: bool,
+) -> Option<String> {
     let Confinement { sandbox, temp, hidden, .. } = &*site.confinement;
     let has_mounts = sandbox.backend == Backend::Bubblewrap;
     let read_only = || match is_read_only {
@@ -46,7 +54,8 @@ pub(crate) fn explain_inside(output: &str, site: &Site, is_read_only: bool) -> O
         }
     };
     let hides = |path: &Path| Some(format!("The sandbox hides {}. {WAY_OUT}", path.display()));
-    output.lines().rev().take(LINES).find_map(|line| {
+    let counts = |line: &&str| !ended_well || ERROR_ENDINGS.iter().any(|it| line.ends_with(it));
+    output.lines().rev().take(LINES).filter(counts).find_map(|line| {
         let (is_denied, is_missing) = (says(line, DENIED), says(line, MISSING));
         if says(line, &["read-only file system", "erofs"]) {
             return Some(read_only());
@@ -68,9 +77,14 @@ pub(crate) fn explain_inside(output: &str, site: &Site, is_read_only: bool) -> O
                 Access::Hidden if hidden.iter().any(|folder| real.starts_with(folder)) => {
                     Some("The sandbox hides Reins's own data and other spaces".to_owned())
                 }
-                Access::Hidden if !has_mounts && real.starts_with("/tmp") && is_denied => Some(
-                    format!("The sandbox closes /tmp. Use $TMPDIR, which is {}", temp.display()),
-                ),
+                Access::Hidden
+                    if !has_mounts && named.parent() == Some(Path::new("/tmp")) && is_denied =>
+                {
+                    Some(format!(
+                        "The sandbox closes /tmp. Use $TMPDIR, which is {}",
+                        temp.display()
+                    ))
+                }
                 Access::Hidden if !is_absent => hides(&real),
                 Access::Hidden if is_denied => Some(read_only()),
                 _ => None,

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::toolchains;
 use crate::{Backend, Confinement};
@@ -121,7 +121,8 @@ impl Layout {
         for (name, path) in toolchains::wanted(around.env) {
             let Ok(real) = path.canonicalize() else { continue };
             let is_closed = closed().any(|folder| real.starts_with(folder) && !holds_home(folder));
-            if !is_closed && !holds_home(&real) && real.components().count() > 2 {
+            let is_narrow = !holds_home(&real) && real.components().count() > 2;
+            if is_narrow && !is_closed && !is_turned(&path, confinement) {
                 layout.show(&name, &real);
             }
         }
@@ -193,7 +194,9 @@ impl Layout {
 
     /// Makes `path` readable where it really is, and known as `name` too.
     pub(super) fn show(&mut self, name: &Path, path: &Path) {
-        let Ok(real) = path.canonicalize() else { return };
+        // A setting is often switched off by naming `/dev/null`.
+        let is_plain = |real: &PathBuf| real.is_file() || real.is_dir();
+        let Some(real) = path.canonicalize().ok().filter(is_plain) else { return };
         let is_under_tmp = |layout: &Self| {
             let deepest = real.ancestors().find(|folder| layout.entries.contains_key(*folder));
             deepest == Some(Path::new("/tmp"))
@@ -201,7 +204,7 @@ impl Layout {
         if self.access(&real) == Access::Hidden || is_under_tmp(self) {
             self.put(&real, Access::Read);
         }
-        if name != real {
+        if name != real && !name.components().any(|part| part == Component::ParentDir) {
             self.links.insert(name.to_owned(), real);
         }
     }

@@ -105,7 +105,9 @@ impl View {
         let Sandboxes { launcher, outputs, network, .. } = owner;
         let (backend, user_env) = (confinement.sandbox.backend, &*network.env);
         for folder in [&confinement.temp, &confinement.caches, outputs] {
-            fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+            fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(|error| {
+                io::Error::other(format!("{} could not be made: {error}", folder.display()))
+            })?;
         }
         let own: [&Path; 2] = [&launcher.program, outputs];
         let around = Surroundings { env: user_env, own: &own, is_read_only };
@@ -225,7 +227,13 @@ fn furnish(
     let text = |path: PathBuf| path.display().to_string();
     let mut env: BTreeMap<_, _> = places.into_iter().map(|(name, to)| (name, text(to))).collect();
     let path = user_env.get("PATH").map_or("/usr/local/bin:/usr/bin:/bin", String::as_str);
-    let path = [path.to_owned()].into_iter().chain(redirects.programs.into_iter().map(text));
+    // The folders that a `..` passes through may be hidden.
+    let direct = |folder: &str| {
+        let real =
+            (folder.starts_with('/') && folder.contains("/..")).then(|| fs::canonicalize(folder));
+        real.and_then(Result::ok).map_or(folder.to_owned(), text)
+    };
+    let path = path.split(':').map(direct).chain(redirects.programs.into_iter().map(text));
     env.insert("PATH".into(), path.collect::<Vec<_>>().join(":"));
     Ok((env, Setup { grants: None, seeds: redirects.seeds }))
 }

@@ -119,3 +119,21 @@ async fn race(addresses: &[IpAddr], port: u16) -> io::Result<TcpStream> {
     }
     Ok(select_ok(attempts).await?.0)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_users_exceptions_go_round_their_proxy() {
+        let env = [("HTTPS_PROXY", "proxy.test:3128"), ("no_proxy", ".corp.test, 10.0.0.0/8")];
+        let env = env.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
+        for (host, is_proxied) in
+            [("pypi.org", true), ("npm.corp.test", false), ("10.1.2.3", false)]
+        {
+            let proxy = proxy_for(&env, &Target::new(host, 443).unwrap(), &Manner::Tunnel);
+            let expected = is_proxied.then(|| "http://proxy.test:3128/".to_owned());
+            assert_eq!(proxy.map(|proxy| proxy.uri().to_string()), expected, "{host}");
+        }
+    }
+}

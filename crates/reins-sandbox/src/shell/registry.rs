@@ -111,7 +111,13 @@ impl Running {
         let output = self.views().take_unread();
         let mut notes = std::mem::take(&mut *lock(&self.notes));
         if let Some(site) = state.site.upgrade().filter(|_| notes.is_empty()) {
-            notes.extend(explain_inside(&output, &site, self.terms.place == Place::ReadOnly));
+            let ended_well = state.exit_code == Some(0) && !state.has_survivors;
+            notes.extend(explain_inside(
+                &output,
+                ended_well,
+                &site,
+                self.terms.place == Place::ReadOnly,
+            ));
         }
         for note in &mut notes {
             note.truncate(note.floor_char_boundary(NOTE_LENGTH));
