@@ -117,6 +117,7 @@ test("of two clients that answer at once, one wins and the other is told", async
   await other.goto(page.url());
   await onlooker.goto(page.url());
   await card(onlooker).waitFor();
+  await onlooker.getByRole("link", { name: "Inbox 1" }).waitFor();
   // Each answer is held until both are on their way.
   const held: (() => Promise<void>)[] = [];
   await page.context().route("**/answer", async (route) => {

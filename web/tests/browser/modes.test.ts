@@ -94,7 +94,10 @@ test("Shift+Tab toggles Plan and Auto, and does not trap the keyboard", async ({
   await send(page, "Begin");
   await shown(page, /^Done$/);
   expect(await world.spaces()).toMatchObject([{ mode: "plan" }]);
-  await press("Shift+Tab", "Shift+Tab", "Shift+Tab");
+  for (const mode of ["Auto", "Plan", "Auto"]) {
+    await press("Shift+Tab");
+    await modeMenu(page, mode).waitFor();
+  }
   await expect.poll(() => page.getByText("Mode set to Auto").count()).toBe(2);
   expect(await isFocused()).toBe(true);
   await press("Escape", "Shift+Tab");

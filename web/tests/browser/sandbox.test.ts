@@ -5,52 +5,61 @@ import type { SandboxStatus } from "../../src/api/types";
 import { armed, button, card, inspect, section, send, shown, test } from "./fixtures";
 import { bash } from "./world";
 
-test("a script's connection waits on a card, from which the repo can keep the host", async ({
-  page,
-  world,
-}) => {
-  const host = `localhost:${new URL(world.bystander).port}`;
-  writeFileSync(join(world.checkout, "job.sh"), `curl -sS ${world.bystander}/from-job\n`);
-  await world.script(bash("sh job.sh"), { text: "Over." });
-  await send(page, "Begin");
-  await armed(page);
-  expect(await card(page).innerText()).toMatch(
-    new RegExp(`connect to a host.*${host}.*sh job.sh.*your machine`, "s"),
-  );
-  await shown(page, "Needs approval");
-  await inspect(page, "connect-card");
-  expect(world.bystanderRequests).not.toContain("/from-job");
-  await button(page, "4 Always allow for this repo").click();
-  await shown(page, "Over.");
-  await shown(page, `Always allowed in the browser: a connection to ${host}`);
-  expect(world.bystanderRequests).toContain("/from-job");
-  await page.getByRole("link", { name: "Settings" }).click();
-  await section(page, "shop").getByText(host).waitFor();
-});
+/** Seatbelt cannot divert a connection to the loopback, so there it raises no card. */
+const onLinux = test.runIf(process.platform === "linux");
 
-test("a setup command, and a job that outlives its run, can ask too", async ({ page, world }) => {
-  const knock = `curl -sS ${world.bystander}/knock`;
-  writeFileSync(join(world.checkout, "job.sh"), `until [ -e go ]; do sleep 0.1; done; ${knock}\n`);
-  await world.api("PUT", `/repos/${(await world.repos())[0]?.id}/settings`, {
-    setup: `${knock}; true`,
-  });
-  await world.script(bash("sh job.sh &"), { text: "Over." });
-  await send(page, "Begin");
-  await card(page).getByText("A setup command").waitFor();
-  await card(page).getByRole("textbox").fill("Not during setup");
-  await armed(page);
-  await inspect(page, "setup-card");
-  await button(page, "1 Deny").click();
-  await shown(page, /^Done$/);
-  await shown(page, /Denied in the browser: a connection.*Not during setup/);
-  expect(world.bystanderRequests).not.toContain("/knock");
-  writeFileSync(await world.inWorktree("go"), "");
-  await card(page).getByText("sh job.sh &").waitFor();
-  await button(page, "2 Approve").click();
-  await expect.poll(() => world.bystanderRequests).toContain("/knock");
-  await shown(page, /Approved in the browser: a connection/);
-  await inspect(page, "asides");
-});
+onLinux(
+  "a script's connection waits on a card, from which the repo can keep the host",
+  async ({ page, world }) => {
+    const host = `localhost:${new URL(world.bystander).port}`;
+    writeFileSync(join(world.checkout, "job.sh"), `curl -sS ${world.bystander}/from-job\n`);
+    await world.script(bash("sh job.sh"), { text: "Over." });
+    await send(page, "Begin");
+    await armed(page);
+    expect(await card(page).innerText()).toMatch(
+      new RegExp(`connect to a host.*${host}.*sh job.sh.*your machine`, "s"),
+    );
+    await shown(page, "Needs approval");
+    await inspect(page, "connect-card");
+    expect(world.bystanderRequests).not.toContain("/from-job");
+    await button(page, "4 Always allow for this repo").click();
+    await shown(page, "Over.");
+    await shown(page, `Always allowed in the browser: a connection to ${host}`);
+    expect(world.bystanderRequests).toContain("/from-job");
+    await page.getByRole("link", { name: "Settings" }).click();
+    await section(page, "shop").getByText(host).waitFor();
+  },
+);
+
+onLinux(
+  "a setup command, and a job that outlives its run, can ask too",
+  async ({ page, world }) => {
+    const knock = `curl -sS ${world.bystander}/knock`;
+    writeFileSync(
+      join(world.checkout, "job.sh"),
+      `until [ -e go ]; do sleep 0.1; done; ${knock}\n`,
+    );
+    await world.api("PUT", `/repos/${(await world.repos())[0]?.id}/settings`, {
+      setup: `${knock}; true`,
+    });
+    await world.script(bash("sh job.sh &"), { text: "Over." });
+    await send(page, "Begin");
+    await card(page).getByText("A setup command").waitFor();
+    await card(page).getByRole("textbox").fill("Not during setup");
+    await armed(page);
+    await inspect(page, "setup-card");
+    await button(page, "1 Deny").click();
+    await shown(page, /^Done$/);
+    await shown(page, /Denied in the browser: a connection.*Not during setup/);
+    expect(world.bystanderRequests).not.toContain("/knock");
+    writeFileSync(await world.inWorktree("go"), "");
+    await card(page).getByText("sh job.sh &").waitFor();
+    await button(page, "2 Approve").click();
+    await expect.poll(() => world.bystanderRequests).toContain("/knock");
+    await shown(page, /Approved in the browser: a connection/);
+    await inspect(page, "asides");
+  },
+);
 
 test("a push's card names its refs, the force, the untracked files and the command", async ({
   page,
