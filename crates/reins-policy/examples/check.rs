@@ -20,6 +20,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let policy = Policy::default();
     let context = Context {
         machine: &OnFeatureBranch,
+        reins_home: Some("/home/me/.local/share/reins".into()),
         ..Context::new("/home/me/code/app", "/home/me", &policy)
     };
     let mut output = io::stdout().lock();

@@ -86,6 +86,12 @@ pub trait Machine {
         None
     }
 
+    /// Whether the user's ssh config or `known_hosts` has this host. Only `Some(false)` keeps a
+    /// query of it from being plain.
+    fn knows_host(&self, _host: &str) -> Option<bool> {
+        None
+    }
+
     fn exists(&self, _path: &Path) -> Option<bool> {
         None
     }

@@ -1,4 +1,4 @@
-//! What it means to show, write or delete a path, by where the path is.
+//! What it means to show or write a path, by where the path is.
 
 use std::path::Path;
 
@@ -8,15 +8,17 @@ use crate::places::{Place, Zone};
 use crate::reader::Reader;
 use crate::sensitive::{guards_access, is_skill, sensitivity};
 use crate::shell::{Flow, Word};
-use crate::text::{base_name, like, wildcard};
+use crate::text::like;
 
 const HARMLESS_DEVICES: &str = "/dev/null /dev/zero /dev/std* /dev/tty /dev/fd/* /dev/pts/* /dev/random \
     /dev/urandom /dev/full /dev/clipboard /proc/self/fd/*";
 const DISKS: &str = "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/disk* /dev/rdisk* \
-    /dev/md* /dev/dm-* /dev/mapper/* /dev/loop* /dev/mem /dev/kmem /dev/root /dev/vg* /dev/ada* /dev/da? /dev/$*";
-/// What tools make again, so that nobody's work is in it.
-const REBUILT: &str = "node_modules target dist build out coverage __pycache__ .pytest_cache .mypy_cache \
-    .ruff_cache .next .nuxt .turbo .cache .venv venv .tox .gradle *.egg-info *.pyc *.o .DS_Store";
+    /dev/md* /dev/dm-* /dev/mapper/* /dev/loop* /dev/mem /dev/kmem /dev/root /dev/vg* /dev/ada* /dev/da? /dev/mtd* /dev/sg? /dev/nbd* /dev/zvol/* /dev/block/* /dev/$*";
+const USUAL_WORKSPACES: [&str; 2] = [".local/share/reins", "Library/Application Support/reins"];
+
+pub fn is_disk(path: &str) -> bool {
+    path.starts_with("/dev/") && like(path, DISKS)
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
@@ -26,16 +28,13 @@ pub enum Extent {
 }
 
 impl Reader<'_> {
-    fn sensitivity(&self, place: &Place, word: &Word) -> Option<Action> {
-        match place.zone {
-            // A worktree may itself be in a sensitive folder, such as Application Support.
-            Zone::Worktree | Zone::Readable => sensitivity(
-                &Path::new("/worktree").join(&place.inside),
-                &self.context.home,
-                word.wild,
-            ),
-            _ => sensitivity(&place.path, &self.context.home, word.wild),
-        }
+    pub fn sensitivity(&self, place: &Place, word: &Word) -> Option<Action> {
+        // A space's folders may themselves be in a sensitive one, such as Application Support.
+        let in_reins = || self.context.reins_home.iter().any(|home| place.path.starts_with(home));
+        let is_own = matches!(place.zone, Zone::Worktree | Zone::Readable)
+            || (place.zone == Zone::Temp && in_reins());
+        let path = if is_own { &Path::new("/worktree").join(&place.inside) } else { &place.path };
+        sensitivity(path, &self.context.home, word.wild)
     }
 
     pub fn is_secret(&self, word: &Word) -> bool {
@@ -53,6 +52,9 @@ impl Reader<'_> {
             return;
         }
         let place = self.locate(word, true);
+        if word.unknown || like(&place.path.to_string_lossy(), "/dev/tcp/* /dev/udp/*") {
+            self.remote_doubts += 1;
+        }
         if place.zone == Zone::Reins {
             return self.found(
                 Action::ReinsTamper,
@@ -81,7 +83,7 @@ impl Reader<'_> {
         self.expose(word, verb);
     }
 
-    fn sensitive(&mut self, action: Action, verb: &str, place: &Place) {
+    pub fn sensitive(&mut self, action: Action, verb: &str, place: &Place) {
         let what = if action == Action::Secrets { "secrets" } else { "another program's data" };
         let folder = place.path.parent().unwrap_or(&place.path).to_string_lossy();
         self.found(action, format!("{verb} {what} ({})", place.shown), Some(&folder));
@@ -100,9 +102,9 @@ impl Reader<'_> {
         let path = place.path.to_string_lossy();
         if word.text == "-" || word.text.is_empty() || like(&path, HARMLESS_DEVICES) {
             return;
-        } else if like(&path, DISKS) {
+        } else if is_disk(&path) {
             return self.wipe(format!("Overwrites the disk {}", place.shown));
-        } else if path == "/proc/sysrq-trigger" {
+        } else if path == "/proc/sysrq-trigger" || path == "/sys/power/state" {
             self.found(
                 Action::Power,
                 "Gives the kernel a direct order, such as to reboot".to_owned(),
@@ -178,7 +180,7 @@ impl Reader<'_> {
     }
 
     /// Reports a change to a skill, to Reins or to the user's checkout. True if no more need be said.
-    fn is_off_limits(&mut self, place: &Place) -> bool {
+    pub fn is_off_limits(&mut self, place: &Place) -> bool {
         let shown = &place.shown;
         let inside =
             matches!(place.zone, Zone::Worktree | Zone::Reins).then_some(place.inside.as_path());
@@ -186,7 +188,10 @@ impl Reader<'_> {
             &place.path.to_string_lossy(),
             "/etc/reins /etc/reins/* /private/etc/reins /private/etc/reins/*",
         );
-        let in_reins = matches!(place.zone, Zone::Reins | Zone::Readable);
+        // The usual folders hold a workspace even while this one is elsewhere.
+        let is_usual = |folder: &&str| place.path.starts_with(self.context.home.join(folder));
+        let in_reins = matches!(place.zone, Zone::Reins | Zone::Readable)
+            || (place.zone == Zone::Outside && USUAL_WORKSPACES.iter().any(is_usual));
         let in_skills = self
             .context
             .reins_home
@@ -217,76 +222,6 @@ impl Reader<'_> {
         } else {
             false
         }
-    }
-
-    pub fn delete(&mut self, word: &Word, extent: Extent) {
-        if word.text.is_empty() {
-            return;
-        }
-        let place = self.locate(word, false);
-        let shown = &place.shown;
-        let path = place.path.to_string_lossy();
-        let empties = extent == Extent::Tree || word.wild;
-        if let Some(what) = self.vital(&place, word).filter(|_| empties) {
-            return self.wipe(format!("Deletes {what} ({shown})"));
-        }
-        let sensitive = self
-            .sensitivity(&place, word)
-            .or(guards_access(&place.path).then_some(Action::Secrets));
-        if let Some(action) = sensitive.filter(|_| place.zone != Zone::Temp) {
-            self.sensitive(action, "Deletes", &place);
-        }
-        if self.is_off_limits(&place) {
-            return;
-        }
-        let holds_worktree = place.zone == Zone::Temp
-            && self
-                .context
-                .worktrees
-                .iter()
-                .chain([&self.context.home])
-                .any(|kept| kept.starts_with(&place.path));
-        match place.zone {
-            Zone::Unknown if extent == Extent::Tree => {
-                let reason = format!("Deletes all below a path that cannot be known ({shown})");
-                self.found(Action::FilesDeleteOutside, reason, None);
-            }
-            Zone::Worktree if self.loses_work(&place, word, extent) => {
-                let reason = format!("Deletes work that git could not restore ({shown})");
-                self.found(Action::GitDiscard, reason, Some(&path));
-            }
-            Zone::Worktree | Zone::Temp | Zone::Unknown if !holds_worktree => {
-                self.found(Action::Edit, format!("Deletes {shown}"), Some(&path));
-            }
-            _ => {
-                let reason = format!("Deletes {shown}, outside the worktree");
-                self.found(
-                    Action::FilesDeleteOutside,
-                    reason,
-                    Some(&*path).filter(|_| !word.unknown),
-                );
-                self.leaves();
-            }
-        }
-    }
-
-    fn loses_work(&self, place: &Place, word: &Word, extent: Extent) -> bool {
-        let inside = place.inside.to_string_lossy().to_ascii_lowercase();
-        let in_git =
-            like(&format!("/{inside}"), "*/.git */.git/*") && !like(&inside, "*.lock *.sample");
-        let is_tree = extent == Extent::Tree;
-        let reaches_git = word.wild
-            && !word.picked
-            && (inside.starts_with(".[") || (inside.starts_with('.') && wildcard(&inside, ".git")));
-        if in_git || (is_tree && (inside.is_empty() || reaches_git)) {
-            return true;
-        }
-        let unguarded = !self.context.checkpoints && (is_tree || word.picked);
-        let is_rebuilt = || {
-            like(base_name(&place.inside.to_string_lossy()), REBUILT)
-                || inside.contains("node_modules/")
-        };
-        unguarded && !self.context.machine.git_can_restore(&place.path).unwrap_or_else(is_rebuilt)
     }
 
     pub fn wipe(&mut self, reason: String) {

@@ -10,7 +10,7 @@ use crate::text::{among, brief};
 /// Flags whose value names where a command acts, the widest first.
 const NAMING_FLAGS: [&str; 2] = [
     "--context --kube-context --cluster --cluster-name --profile --subscription --project --account --host --server",
-    "--namespace -n --app -a --stack --stack-name --workspace --env --environment -e --stage --resource-group --inventory --limit --target --site",
+    "--namespace -n --app -a --stack --stack-name --workspace -workspace --env --environment -e --stage --resource-group --inventory --limit --target --site",
 ];
 const NAMING_VARIABLES: &str = "KUBECONFIG KUBE_CONTEXT HELM_KUBECONTEXT HELM_NAMESPACE AWS_PROFILE \
     AWS_DEFAULT_PROFILE CLOUDSDK_CORE_PROJECT GOOGLE_CLOUD_PROJECT TF_WORKSPACE PULUMI_STACK HEROKU_APP FLY_APP \

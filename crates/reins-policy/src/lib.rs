@@ -14,6 +14,7 @@ mod catalog;
 mod classify;
 mod context;
 mod decide;
+mod deletes;
 mod files;
 mod gate;
 mod labels;

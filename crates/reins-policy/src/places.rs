@@ -32,6 +32,21 @@ pub struct Place {
     pub shown: String,
 }
 
+impl Place {
+    /// Whether `folder` is here or below, by any of the paths that the wildcards of `word` stand for.
+    pub fn holds(&self, folder: &Path, word: &Word) -> bool {
+        let mut parts = folder.iter();
+        !word.picked
+            && self.path.iter().all(|wanted| {
+                parts.next().is_some_and(|part| {
+                    let (wanted, part) = (wanted.to_string_lossy(), part.to_string_lossy());
+                    let is_hidden = part.starts_with('.') && !wanted.starts_with('.');
+                    wanted == part || (word.wild && !is_hidden && wildcard(&wanted, &part))
+                })
+            })
+    }
+}
+
 impl Reader<'_> {
     /// Where a word leads. A symlink at its end counts only if `follow`, as `rm` removes the link.
     pub fn locate(&self, word: &Word, follow: bool) -> Place {
@@ -145,6 +160,11 @@ impl Reader<'_> {
             _ => None,
         }
     }
+}
+
+/// Whether a folder of this name at the disk's root belongs to the system.
+pub fn is_system_folder(name: &str) -> bool {
+    among(&name.to_ascii_lowercase(), SYSTEM_FOLDERS)
 }
 
 /// A path without `.` and `..`.

@@ -7,7 +7,7 @@ use reins_protocol::{Action, Finding, Tier};
 
 use crate::assessment::Kind;
 use crate::shell::{Scope, Word};
-use crate::text::{base_name, brief};
+use crate::text::{among, base_name, brief};
 use crate::{Assessment, Context, describe};
 
 /// Where the command being read runs.
@@ -43,6 +43,8 @@ pub struct Reader<'a> {
     pub current: Current,
     pub findings: Vec<Owned>,
     pub depth: usize,
+    /// Counts the things done on another host that no plain query does.
+    pub remote_doubts: usize,
     /// How much more text may be read. Loops, functions and variables can multiply a short line.
     fuel: usize,
     commands: usize,
@@ -60,6 +62,7 @@ impl<'a> Reader<'a> {
             current: Current::default(),
             findings: Vec::new(),
             depth: 0,
+            remote_doubts: 0,
             fuel: (1 << 20) + 32 * length,
             commands: 0,
             assessment: Assessment { kind, read_only: true, ..Assessment::default() },
@@ -125,6 +128,7 @@ impl<'a> Reader<'a> {
 
     /// The current program needs the user's credentials or rights.
     pub fn leaves(&mut self) {
+        self.remote_doubts += usize::from(self.site != Site::Here);
         if self.site == Site::Here && self.assessment.kind == Kind::Command {
             let finding = self.leave_finding("with your credentials and rights");
             self.needs_outside.push(finding);
@@ -254,13 +258,22 @@ fn distinct(owned: Vec<Owned>) -> Vec<Finding> {
     findings
 }
 
-/// A program with the subcommands that follow it. Other words are left out: they may be secret.
+/// A program with the subcommands and names that follow it. Flags, what may be their values and
+/// words of any other shape are left out: they may be secret.
 fn summary(words: &[&str]) -> String {
-    let is_name = |word: &&&str| {
-        word.len() < 40
+    let is_name = |word: &str| {
+        (1..40).contains(&word.len())
             && !word.starts_with('-')
             && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_:./".contains(&byte))
     };
-    let names = words[1..].iter().take(3).take_while(is_name);
-    names.fold(brief(words[0]), |summary, name| summary + " " + name)
+    let is_switch = |flag: &str| {
+        flag.contains('=')
+            || among(flag, "-- -f -g -y -q -r -d -rf --force --yes --global --recursive")
+    };
+    let is_named = |pair: &&[&str]| {
+        is_name(pair[1])
+            && (!pair[0].starts_with('-') || is_switch(pair[0]) || pair[1].starts_with("/dev/"))
+    };
+    let names = words.windows(2).take(12).filter(is_named).take(4);
+    names.fold(brief(words[0]), |summary, pair| summary + " " + pair[1])
 }

@@ -14,7 +14,8 @@ const SECRET_NAMES: &str = ".env .env.* .env-* .env_* *.env .envrc .dev.vars .fl
     credentials.json .credentials.json credentials.toml credentials.tfrc.json client_secret*.json \
     service-account*.json service_account*.json serviceaccount*.json *-credentials.json *-sa-key.json \
     secrets.json secrets.yml secrets.yaml secrets.toml .secrets *.tfstate *.tfstate.backup kubeconfig \
-    *.kubeconfig wallet.dat ssh_host_*_key";
+    *.kubeconfig .histfile .msmtprc .fetchmailrc .authinfo .smbcredentials *.keytab *.ovpn \
+    *password.txt passwords.txt token.txt *_token.txt *api?key.txt secret.txt secrets.txt secret*.tfvars oauth_creds.json mcp-auth.json *firebase-adminsdk*.json application_default_credentials.json wallet.dat ssh_host_*_key";
 /// Templates and public halves.
 const NOT_SECRET: &str = "*.example *.example.* *.sample *.sample.* *.template *.template.* *.tmpl *.tpl \
     *.dist *.defaults *.schema example.* sample.* template.* *.pub *.md *.ts *.js *.py *.rs *.go *cert*.pem \
@@ -65,12 +66,47 @@ const SECRET_IN_HOME: &[&str] = &[
     ".zsh_sessions",
     ".bash_sessions",
     ".1password",
+    ".gcp",
+    ".config/cursor/auth.json",
+    ".local/share/amp/secrets.json",
+    ".pi/agent/auth.json",
+    ".copilot/config.json",
+    ".config/containers/auth.json",
+    ".config/hcloud",
+    ".config/scw",
+    ".config/linode-cli",
+    ".config/argocd",
+    ".config/age",
+    ".config/ngrok",
+    ".config/.wrangler",
+    ".config/pypoetry/auth.toml",
+    ".config/helm/registry",
+    ".config/openstack",
+    ".local/share/kwalletd",
+    ".local/share/com.vercel.cli",
+    ".local/share/atuin",
+    ".wrangler",
+    ".netlify",
+    ".railway",
+    ".doppler",
+    ".supabase",
+    ".cloudflared",
+    ".kaggle",
+    ".snowsql",
+    ".dbt/profiles.yml",
+    ".mc",
+    ".bundle/config",
+    ".nuget/nuget/nuget.config",
+    ".ethereum/keystore",
+    ".electrum",
+    ".config/solana/id.json",
+    ".foundry/keystores",
     "library/keychains",
 ];
 const PLAIN_IN_HOME: &str = ".ssh/known_hosts* .ssh/config .ssh/*.pub .aws/config .kube/cache/*";
 const SECRET_IN_SYSTEM: &str = "/etc/shadow* /etc/gshadow* /etc/master.passwd /etc/ssl/private* \
     /proc/*/environ /run/secrets* /var/run/secrets* /library/keychains* /etc/kubernetes/*.conf \
-    /etc/wireguard* /etc/krb5.keytab /etc/networkmanager/system-connections* /etc/rancher/k3s/k3s.yaml";
+    */secrets/*.txt */.secrets/* /etc/wireguard* /etc/krb5.keytab /etc/networkmanager/system-connections* /etc/rancher/k3s/k3s.yaml";
 const APPS_IN_HOME: &[&str] = &[
     ".mozilla",
     ".thunderbird",
@@ -93,6 +129,23 @@ const APPS_IN_HOME: &[&str] = &[
     ".var/app",
     ".zoom",
     ".purple",
+    ".weechat",
+    ".irssi",
+    ".waterfox",
+    ".config/thunderbird",
+    ".config/mozilla",
+    ".config/skypeforlinux",
+    ".config/mattermost",
+    ".config/teams-for-linux",
+    ".config/whatsapp",
+    ".local/share/mail",
+    ".local/share/qutebrowser",
+    ".local/share/epiphany",
+    ".local/share/geary",
+    "snap/discord",
+    "snap/telegram-desktop",
+    "library/accounts",
+    "library/reminders",
     "snap/firefox",
     "snap/chromium",
     "snap/slack",
@@ -209,8 +262,10 @@ pub fn is_secret_variable(name: &str) -> bool {
     let secret = "secret secrets token password passwd pass passphrase apikey credentials credential pat dsn pgpassword";
     let last = parts.last().map_or("", String::as_str);
     let is_upper = name == name.to_ascii_uppercase();
-    let is_about_one =
-        among(last, "file path dir name id count length limit url host port type ttl");
+    let is_about_one = among(
+        last,
+        "file path dir name id count length limit url host port type ttl rate size max expiry header",
+    );
     let has = |list: &str| parts.iter().any(|part| among(part, list));
     (has(secret) && !is_about_one && (is_upper || parts.len() > 1))
         || (parts.len() > 1

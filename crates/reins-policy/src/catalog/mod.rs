@@ -3,8 +3,10 @@
 //! Start-up only finds the names. An entry is parsed when its program is first met.
 
 mod apply;
+mod effects;
 mod inner;
 mod pattern;
+mod plain;
 
 use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
@@ -20,6 +22,7 @@ const RULES: &str = include_str!(concat!(env!("OUT_DIR"), "/programs.rules"));
 enum Effect {
     Does(Action),
     Local,
+    Guarded,
     Verbs,
     Tasks,
     Script,
@@ -62,6 +65,8 @@ pub struct Program {
     output: String,
     script: String,
     dry: &'static str,
+    /// The short flags that a plain query may have.
+    plain: &'static str,
     rules: Vec<Rule>,
     otherwise: Vec<Effect>,
 }
@@ -99,12 +104,15 @@ impl Program {
     /// The error is the line that is wrong.
     fn parse(entry: &'static str) -> Result<Self, &'static str> {
         let mut program = Self { otherwise: vec![Effect::Does(Action::Build)], ..Self::default() };
-        let is_trait = |word| among(word, "credentials kubernetes unlabelled long-flags inside");
+        let is_trait = |word| {
+            among(word, "credentials kubernetes unlabelled long-flags inside project storage")
+        };
         for line in entry.lines().skip(1).skip_while(|line| line.starts_with("also ")) {
             let (keyword, rest) = line.split_once(' ').ok_or(line)?;
             match keyword {
                 "is" if rest.split(' ').all(is_trait) => program.traits = rest,
                 "dry" => program.dry = rest,
+                "plain" => program.plain = rest,
                 "otherwise:" => program.otherwise = effects(rest).ok_or(line)?,
                 "values" | "input" | "output" | "script" => {
                     program.values.extend([rest, " "]);
@@ -138,6 +146,7 @@ fn effects(text: &str) -> Option<Vec<Effect>> {
     let effect = |name| {
         Some(match name {
             "local" => Effect::Local,
+            "guarded" => Effect::Guarded,
             "verbs" => Effect::Verbs,
             "tasks" => Effect::Tasks,
             "selects" => Effect::Selects,

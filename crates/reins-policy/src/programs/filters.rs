@@ -4,7 +4,7 @@ use reins_protocol::Action;
 
 use crate::options::Options;
 use crate::reader::Reader;
-use crate::sensitive::is_secret_name;
+use crate::sensitive::{is_secret_name, is_secret_variable};
 use crate::shell::{Flow, Word};
 use crate::text::{among, like};
 
@@ -99,7 +99,7 @@ pub fn sed(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
     files
         .into_iter()
         .for_each(|file| if in_place { reader.write(file) } else { reader.show(file) });
-    input.filtered()
+    input.edited()
 }
 
 /// The commands of a sed script that read a file, write one or run a program, with their arguments.
@@ -149,7 +149,14 @@ pub fn awk(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
         if compact.contains("system(") || compact.contains("|\"") || compact.contains("|getline") {
             reader.inline(code);
         }
-        if compact.contains("inENVIRON") {
+        if compact.contains("system($0)") || compact.contains("|\"sh\"") {
+            reader.unreadable("Has awk run the text that it reads".to_owned());
+        }
+        let mut variables =
+            compact.split("ENVIRON[\"").skip(1).filter_map(|rest| rest.split('"').next());
+        if compact.contains("inENVIRON")
+            || (compact.contains("print") && variables.any(is_secret_variable))
+        {
             reader.prints_environment();
         }
         for statement in
@@ -169,7 +176,7 @@ pub fn awk(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
     for file in files.into_iter().filter(|file| !file.text.contains('=')) {
         if in_place { reader.write(file) } else { reader.show(file) }
     }
-    input.filtered()
+    input.edited()
 }
 
 pub fn jq(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {

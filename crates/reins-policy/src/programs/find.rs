@@ -69,6 +69,13 @@ pub fn find(reader: &mut Reader<'_>, words: &[Word], _: &Flow) -> Flow {
     names.sort_by_key(|name| !is_secret_name(name));
     let files = found(&roots, &names, is_narrowed);
     reader.does(Action::Read);
+    // Unlike the shell's `*`, it takes hidden files too.
+    if deletes && !is_narrowed && !words.iter().any(|word| among(&word.text, "-maxdepth -not ! l"))
+    {
+        let mut places = found(&roots, &[".git"], false);
+        places.retain(|git| reader.locate(git, false).inside.as_os_str() == ".git");
+        places.iter().for_each(|git| reader.delete(git, Extent::Tree));
+    }
     for file in &files {
         if deletes {
             reader.delete(file, Extent::Tree);

@@ -122,6 +122,10 @@ impl Reader<'_> {
                 .skip(1)
                 .take(1)
                 .for_each(|folder| self.touch(folder, "Makes a worktree in", Extent::Tree)),
+            "submodule" if first == "add" => operands
+                .get(2)
+                .into_iter()
+                .for_each(|folder| self.touch(folder, "Adds", Extent::Tree)),
             "archive" | "format-patch" => options.values("-o").for_each(|file| self.write(file)),
             "rm" | "mv" if !options.has("--cached") => {
                 operands
@@ -140,11 +144,13 @@ impl Reader<'_> {
             "add" if options.has("-f --force") => {
                 operands.iter().for_each(|file| self.expose(file, "Commits"))
             }
-            "send-email" => self.does(Action::RemoteChange),
-            "svn" | "p4" if among(first, "dcommit submit") => self.does(Action::RemoteChange),
-            "credential" | "credential-store" | "credential-osxkeychain" | "credential-manager" => {
+            "delete-branch" | "delete-tag" => self.does(Action::RemoteDelete),
+            "secret" | "crypt" if among(first, "cat reveal unlock export-key") => {
                 self.does(Action::Secrets)
             }
+            "send-email" => self.does(Action::RemoteChange),
+            "svn" | "p4" if among(first, "dcommit submit") => self.does(Action::RemoteChange),
+            _ if name.starts_with("credential") => self.does(Action::Secrets),
             "checkout" | "switch" if !self.git_discards(name, &options) => {
                 let branch =
                     options.value("-b -B -c -C --orphan").map_or(first, |branch| &branch.text);
@@ -183,6 +189,7 @@ impl Reader<'_> {
             || options.has("-l --list --contains --merged --no-merged --points-at");
         match name {
             "branch" | "tag" => lists && !options.has("-d -D -m -M -c -C -f -u --delete --set-upstream-to --unset-upstream --edit-description"),
+            "symbolic-ref" => options.operands.len() < 2 && !options.has("-d --delete"),
             "remote" => first.is_empty() || among(first, "show get-url"),
             "reflog" => !among(first, "expire delete drop"),
             "stash" | "worktree" | "submodule" | "notes" | "lfs" | "bisect" => among(first, "list show status log ls-files"),
@@ -197,6 +204,11 @@ impl Reader<'_> {
 
     fn git_output(&mut self, name: &str, options: &Options<'_>) -> Flow {
         self.does(Action::Read);
+        let is_secret =
+            |key: &&Word| like(&key.text.to_ascii_lowercase(), "*token *password *.extraheader");
+        if name == "config" && options.words().iter().any(is_secret) {
+            self.does(Action::Secrets);
+        }
         let shows_content =
             among(name, "show diff blame cat-file grep") || options.has("-p --patch");
         if shows_content && !options.has("--stat --name-only --name-status --quiet -l") {
@@ -236,7 +248,9 @@ impl Reader<'_> {
         let forced = options.has("-f --force");
         match name {
             "reset" => options.has_start_of("--hard --merge"),
-            "clean" | "filter-branch" | "filter-repo" | "prune" => !options.has("--analyze"),
+            "clean" | "filter-branch" | "filter-repo" | "prune" | "obliterate" | "clear" => {
+                !options.has("--analyze")
+            }
             "restore" => !options.has("-S --staged") || options.has("-W --worktree"),
             "switch" => forced || options.has("--discard-changes"),
             "checkout" => {
@@ -256,7 +270,7 @@ impl Reader<'_> {
                 };
                 let creates = options.has("-b -B --orphan -t --track --detach");
                 forced
-                    || options.has("-p --patch --ours --theirs")
+                    || options.has("-p --patch --ours --theirs --pathspec-from-file")
                     || options.after_dashes.is_some_and(|paths| !paths.is_empty())
                     || (!creates && !first.is_empty() && (options.operands.len() > 1 || is_file()))
             }

@@ -45,7 +45,7 @@ impl Address {
             .map_or_else(|| self.host().to_owned(), |port| format!("{}:{port}", self.host()))
     }
 
-    fn is_loopback(&self) -> bool {
+    pub fn is_loopback(&self) -> bool {
         match self.0.host() {
             Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
             Some(Host::Ipv6(address)) => {
@@ -139,6 +139,13 @@ impl Reader<'_> {
                 self.check_production(&[host], &[]);
             }
         }
+    }
+
+    /// A request that code on the line makes.
+    pub fn request_by(&mut self, method: &str, address: &str) {
+        let address = Word::new(address);
+        let method = Some(method.to_owned());
+        self.request(&Request { method, addresses: vec![&address], ..Request::default() });
     }
 
     /// Bytes are written to a socket at `host:port`.
@@ -272,6 +279,11 @@ pub fn netcat(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
         "" => options.operand(0).to_owned(),
         port => format!("{}:{port}", options.operand(0)),
     };
+    if let Flow::Text(text) = input
+        && like(&text.text.to_ascii_lowercase(), "flush_all* flushall* flushdb*")
+    {
+        reader.does(Action::DbWrite);
+    }
     if *input != Flow::Nothing && !options.has("-z -l") {
         reader.send_raw(&address);
     }

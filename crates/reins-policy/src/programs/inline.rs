@@ -1,98 +1,29 @@
-//! Interpreters. Code on the line is a build, unless it plainly runs a command, deletes a path or
+//! Code on the line is a build, unless it plainly runs a command, deletes a path or
 //! shows a secret. It is only cut into names and strings, which serves every language alike.
 
 use std::collections::HashMap;
 
 use reins_protocol::Action;
 
-use super::http::Address;
 use super::tokens::{Token, arguments, texts, tokenize};
 use crate::files::Extent;
-use crate::options::Options;
 use crate::reader::Reader;
 use crate::sensitive::is_secret_variable;
 use crate::shell::{Flow, Word};
 use crate::text::{among, like};
-use crate::verbs::is_sql_write;
 
 const RUNS: &str = "system popen Popen exec execSync execFile execFileSync spawn spawnSync shell_exec passthru \
     proc_open check_call check_output getoutput getstatusoutput execvp execv execlp qx execa Command script";
 const DELETES_TREE: &str = "rmtree removedirs rmSync rm rm_rf rm_r remove_dir remove_entry remove_tree removeSync emptyDirSync rimraf";
 const DELETES: &str = "remove unlink unlinkSync rmdir rmdirSync rm_f delete";
-const WRITES: &str =
-    "writeFile writeFileSync appendFile appendFileSync file_put_contents writeTextFile";
-const READS: &str =
-    "readFile readFileSync file_get_contents readTextFile read readlines readfile dotenv_values";
+const WRITES: &str = "writeFile writeFileSync appendFile appendFileSync file_put_contents writeTextFile mkdir mkdirSync makedirs mkdir_p chmod chmodSync";
+const COPIES: &str =
+    "copy copy2 copyfile copytree move rename symlink copyFileSync cpSync renameSync cp_r";
+const READS: &str = "readFile readFileSync file_get_contents readTextFile read readlines readfile dotenv_values connect Database";
 const PRINTS: &str =
     "print println pprint puts p pp log dir print_r var_dump echo say write dumps stringify";
 /// How far a call's arguments are read.
 const ARGUMENT_TOKENS: usize = 48;
-
-pub fn interpreter(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
-    let program = reader.current.program.clone();
-    let (code_flags, values) = match program.as_str() {
-        "python" | "pypy" | "ipython" => ("-c", "-W -X"),
-        "php" => ("-r", "-d -S -t -c"),
-        "pwsh" => ("-c -Command", "-File"),
-        "perl" => ("-e -E", "-M -I -F"),
-        "ruby" => ("-e", "-r -I -C"),
-        _ => ("-e --eval -p --print -pe", "-r --require --import --loader -l"),
-    };
-    if code_flags == "-c"
-        && let Some(at) =
-            words.iter().position(|word| !word.text.starts_with('-') || word.text == "-m")
-        && words[at].text == "-m"
-    {
-        reader.builds();
-        return if words.get(at + 1).is_some_and(|module| module.text == "json.tool") {
-            input.filtered()
-        } else {
-            reader.run(&words[at + 1..], input)
-        };
-    }
-    let plain =
-        |word: &Word| if like(&word.text, "-i.* -pi.*") { Word::new("-i") } else { word.clone() };
-    let words: Vec<Word> = words.iter().map(plain).collect();
-    let (options, rest) = Options::leading(&words, &format!("{code_flags} {values}"));
-    let code: Vec<&Word> = options.values(code_flags).collect();
-    reader.builds();
-    for code in &code {
-        let is_printed = options.has("-p --print -pe") && code_flags.contains("--print");
-        reader.inline(&if is_printed {
-            code.with_text(format!("print({})", code.text))
-        } else {
-            (*code).clone()
-        });
-    }
-    if !code.is_empty() {
-        if among(&program, "perl ruby") && options.has("-i -p -n") {
-            rest.iter().for_each(|file| {
-                if options.has("-i") { reader.write(file) } else { reader.show(file) }
-            });
-        }
-        return input.filtered();
-    }
-    match (rest.split_first(), input) {
-        (Some((file, arguments)), _) if file.text != "-" => match reader.content(file) {
-            Flow::Download => {
-                reader.unreadable("Runs downloaded code, which cannot be read first".to_owned())
-            }
-            Flow::Text(code) => reader.inline(&code),
-            _ if like(
-                crate::text::base_name(&file.text),
-                "manage.py setup.py artisan console rails",
-            ) =>
-            {
-                drop(reader.run(rest, input))
-            }
-            _ => reader.unknown_program(file, arguments),
-        },
-        (_, Flow::Text(code)) => reader.inline(code),
-        (_, Flow::Download) => reader.unreadable(format!("Runs a download in {program}, unread")),
-        _ => {}
-    }
-    input.filtered()
-}
 
 impl Reader<'_> {
     pub fn inline(&mut self, code: &Word) {
@@ -104,15 +35,7 @@ impl Reader<'_> {
         if program == "osascript" {
             self.apple_script(&code.text.to_ascii_lowercase());
         } else if program == "pwsh" {
-            let shell = code
-                .text
-                .replace("Remove-Item", "rm")
-                .replace("-Recurse", "-r")
-                .replace("Stop-Computer", "poweroff")
-                .replace("Restart-Computer", "reboot");
-            if shell != code.text {
-                self.code(&code.with_text(shell), &Flow::Nothing);
-            }
+            self.power_shell(code);
         }
         let tokens = tokenize(&code.text, !among(&program, "node nodejs tsx ts-node bun deno"));
         let has = |names: &str| {
@@ -126,10 +49,7 @@ impl Reader<'_> {
         {
             self.unreadable("Evaluates code that it downloads or decodes".to_owned());
         }
-        let has_server = has("psycopg psycopg2 pymysql MySQLdb asyncpg PG Mysql2")
-            || code.text.contains("('pg')")
-            || code.text.contains("mysql2");
-        let has_cloud = has("boto3");
+        self.inline_services(&tokens);
         let mut assigned = HashMap::new();
         for (index, token) in tokens.iter().enumerate() {
             let after = &tokens[index + 1..tokens.len().min(index + ARGUMENT_TOKENS)];
@@ -137,13 +57,6 @@ impl Reader<'_> {
             match *token {
                 Token::Backticks(command) if among(&program, "ruby perl php") => {
                     drop(self.code(&code.with_text(command), &Flow::Nothing))
-                }
-                Token::Text(text) if text.starts_with("http") => {
-                    Address::parse(text).iter().for_each(|address| self.reach(address))
-                }
-                Token::Text(text) if has_server && is_sql_write(text) => self.does(Action::DbWrite),
-                Token::Name(name) if has_cloud && like(name, "delete* terminate*") => {
-                    self.does(Action::RemoteDelete)
                 }
                 Token::Name("environ") if prints && after.get(1) == Some(&Token::Name("items")) => {
                     self.prints_environment()
@@ -161,7 +74,22 @@ impl Reader<'_> {
                 Token::Name(name) if among(name, RUNS) || (spawns && among(name, "run call")) => {
                     self.inline_command(arguments(after));
                 }
-                Token::Name(name) if among(name, PRINTS) => self.inline_print(arguments(after)),
+                Token::Name(name) if among(name, PRINTS) => {
+                    let given = arguments(after);
+                    self.inline_print(given);
+                    if let [Token::Name(variable)] = given {
+                        assigned
+                            .get(variable)
+                            .into_iter()
+                            .for_each(|value| self.inline_print(value));
+                    }
+                }
+                Token::Name(name) if among(name, COPIES) => {
+                    let given = arguments(after);
+                    let comma = given.iter().position(|token| *token == Token::Mark(','));
+                    let target = comma.and_then(|comma| self.literal_path(&given[comma + 1..]));
+                    target.iter().for_each(|target| self.write(target));
+                }
                 Token::Name(name) => {
                     let given = arguments(after);
                     let value = match given {
@@ -215,7 +143,8 @@ impl Reader<'_> {
         for (index, token) in arguments.iter().enumerate() {
             let is_environment = match token {
                 Token::Name("env") => {
-                    index >= 2 && matches!(arguments[index - 2], Token::Name("process" | "Deno"))
+                    index >= 2
+                        && matches!(arguments[index - 2], Token::Name("process" | "Deno" | "Bun"))
                 }
                 Token::Name(name) => among(name, "environ ENV getenv _ENV"),
                 _ => false,
@@ -231,6 +160,19 @@ impl Reader<'_> {
             let is_tested = arguments[..index].iter().any(|token| {
                 matches!(token, Token::Name("in" | "bool" | "len" | "Boolean") | Token::Mark('!'))
             });
+            let is_tested = is_tested
+                || arguments[index..]
+                    .windows(2)
+                    .take(4)
+                    .any(|pair| matches!(pair, [Token::Mark('?'), Token::Text(_)]));
+            let loads = match token {
+                Token::Name(name) => among(name, "get_password dotenv_values get_secret_value"),
+                Token::Text("dotenv") => arguments.contains(&Token::Name("config")),
+                _ => false,
+            };
+            if loads {
+                self.does(Action::Secrets);
+            }
             if is_environment && !is_tested && name.is_none_or(is_secret_variable) {
                 self.prints_environment();
             }
@@ -244,8 +186,9 @@ impl Reader<'_> {
         arguments: &[Token<'_>],
         prints: bool,
     ) {
-        let is_method = among(name, "unlink rmdir read_text write_text read_bytes write_bytes")
-            && before.ends_with(&[Token::Mark(')'), Token::Mark('.')]);
+        let is_method =
+            among(name, "unlink rmdir mkdir chmod read_text write_text read_bytes write_bytes")
+                && before.ends_with(&[Token::Mark(')'), Token::Mark('.')]);
         if !is_method
             && name != "open"
             && ![DELETES_TREE, DELETES, WRITES, READS].iter().any(|list| among(name, list))
@@ -321,22 +264,5 @@ impl Reader<'_> {
             parts.retain(|part| !among(part, "os path fs"));
         }
         (!parts.is_empty()).then(|| Word::new(parts.join("/")))
-    }
-
-    fn apple_script(&mut self, code: &str) {
-        let mentions = |list: &str| list.split(',').any(|phrase| code.contains(phrase));
-        if mentions("shut down,to restart,to sleep,log out") {
-            self.does(Action::Power);
-        } else if mentions(
-            "\"mail\",\"messages\",\"safari\",\"notes\",\"contacts\",\"calendar\",chrome\",\"slack\",\"photos\",outlook\"",
-        ) {
-            self.does(Action::AppsData);
-        } else if mentions("empty trash,empty the trash,to delete") {
-            self.does(Action::FilesDeleteOutside);
-        } else if mentions("administrator privileges") {
-            self.does(Action::Sudo);
-        } else if mentions("tell app,quit app") {
-            self.does(Action::SystemChange);
-        }
     }
 }

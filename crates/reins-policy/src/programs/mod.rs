@@ -1,17 +1,24 @@
 //! Finds out what one simple command does. The programs here are those that data cannot describe.
 
+mod archives;
 mod builtins;
-pub mod files;
+mod databases;
+mod files;
 mod filters;
 mod find;
 mod git;
 pub mod http;
 mod inline;
+mod inline_services;
+mod interpreters;
 mod push;
 mod sql;
+mod ssh;
 mod tokens;
+pub mod transfer;
 mod unknown;
 mod wrappers;
+mod xargs;
 
 use reins_protocol::Action;
 
@@ -46,15 +53,15 @@ fn handler(name: &str) -> Option<Handler> {
             wrappers::sudo
         }
         "env" | "cross-env" => wrappers::env,
-        "xargs" | "parallel" => wrappers::xargs,
-        "ssh" | "mosh" | "autossh" => wrappers::ssh,
+        "xargs" | "parallel" => xargs::xargs,
+        "ssh" | "mosh" | "autossh" => ssh::ssh,
         "npx" | "bunx" | "pnpx" | "uvx" => wrappers::package_runner,
         "rm" | "rmdir" | "unlink" | "shred" | "srm" => files::remove,
         "cp" | "mv" | "ln" | "install" | "ditto" => files::copy,
-        "rsync" | "scp" => files::transfer,
+        "rsync" | "scp" => transfer::transfer,
         "chmod" | "chown" | "chgrp" | "chattr" | "chflags" | "setfacl" | "chcon" => files::rights,
         "dd" | "dcfldd" => files::dd,
-        "tar" | "bsdtar" | "zip" | "unzip" | "7z" | "7za" => files::archive,
+        "tar" | "bsdtar" | "zip" | "unzip" | "7z" | "7za" => archives::archive,
         "find" => find::find,
         "fd" | "fdfind" => find::fd,
         "cat" | "tee" => filters::pass,
@@ -68,12 +75,14 @@ fn handler(name: &str) -> Option<Handler> {
         "http" | "https" | "xh" | "xhs" => http::httpie,
         "nc" | "ncat" | "netcat" | "socat" | "telnet" | "websocat" => http::netcat,
         "psql" | "pgcli" | "mysql" | "mariadb" | "mycli" | "sqlcmd" | "cqlsh"
-        | "clickhouse-client" | "usql" | "sqlplus" => sql::server,
-        "sqlite3" | "sqlite" | "duckdb" | "litecli" => sql::file,
-        "mongosh" | "mongo" => sql::mongo,
-        "redis-cli" | "valkey-cli" | "keydb-cli" => sql::redis,
+        | "clickhouse-client" | "usql" | "sqlplus" => databases::server,
+        "sqlite3" | "sqlite" | "duckdb" | "litecli" => databases::file,
+        "mongosh" | "mongo" => databases::mongo,
+        "redis-cli" | "valkey-cli" | "keydb-cli" => databases::redis,
         "python" | "pypy" | "ipython" | "node" | "nodejs" | "ruby" | "perl" | "php" | "lua"
-        | "rscript" | "julia" | "tsx" | "ts-node" | "osascript" | "pwsh" => inline::interpreter,
+        | "rscript" | "julia" | "tsx" | "ts-node" | "osascript" | "pwsh" => {
+            interpreters::interpreter
+        }
         _ => return None,
     })
 }
@@ -141,8 +150,19 @@ impl Reader<'_> {
             self.run_written(name, input);
         }
         let program = self.current.program.clone();
+        if matches!(self.site, Site::Remote(_))
+            && (self.current.tampered || !ssh::is_plain_there(&program, arguments))
+        {
+            self.remote_doubts += 1;
+        }
         let Some(known) = known_name(&program) else {
             self.unknown_program(name, arguments);
+            if !is_path
+                && matches!(input, Flow::Text(text) if sql::is_write(&text.text))
+                && !like(&program, "*fmt* *format* *lint* *fluff* *pars*")
+            {
+                self.does(Action::DbWrite);
+            }
             return input.filtered();
         };
         known.clone_into(&mut self.current.program);

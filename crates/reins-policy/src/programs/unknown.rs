@@ -3,12 +3,13 @@
 
 use reins_protocol::{Action, Label};
 
-use super::{http, is_known};
+use super::{http, is_known, sql};
+use crate::files::{Extent, is_disk};
 use crate::labels::guess;
 use crate::options::Options;
 use crate::reader::Reader;
 use crate::shell::{Flow, Word};
-use crate::text::{among, base_name, like};
+use crate::text::{among, base_name, brief, like};
 use crate::{catalog, verbs};
 
 impl Reader<'_> {
@@ -23,9 +24,14 @@ impl Reader<'_> {
         let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
         let is_script = name.text.contains(['/', '.']);
         self.handed(arguments, &options, is_script);
+        self.outputs(&options);
+        self.given_paths(file_name, &options);
         let names_production =
             self.place_names(&options, false).0.iter().any(|name| guess(name) == Some(Label::Prod));
-        let by_words = || match verbs::of_unknown(&options) {
+        let by_words = || match verbs::of_unknown(
+            if is_script && !stem.contains('-') { "" } else { stem },
+            &options,
+        ) {
             // The project's own program, just built, is being tried out.
             _ if like(name.text.trim_start_matches("./"), "target/* build/*") => None,
             None if names_production && verbs::changes(&options) => Some(Action::RemoteChange),
@@ -77,11 +83,57 @@ impl Reader<'_> {
     /// Reports what a name or a verb says of code that cannot be read.
     fn suggests(&mut self, action: Action, options: &Options<'_>, name: &str) {
         if matches!(action, Action::RemoteChange | Action::RemoteDelete) {
-            let (names, mut hints) = self.place_names(options, false);
+            let (mut names, mut hints) = self.place_names(options, false);
+            // To a build it is only a way of compiling, so it names a place for a script alone.
+            names.extend(
+                self.scope.text("NODE_ENV").filter(|_| names.is_empty()).map(str::to_owned),
+            );
             hints.push(crate::text::name_parts(name).join("-"));
             self.change_remote(action, &names, &hints);
         } else {
             self.does(action);
+        }
+    }
+
+    /// The paths that flags with the usual names tell a program to write.
+    pub fn outputs(&mut self, options: &Options<'_>) {
+        let flags = "-o -out --out --output --outfile --out-file --output-file --outdir --outDir --out-dir \
+            --output-dir --dest --destination --target-dir --install-dir";
+        for path in options.values(flags).filter(|path| path.text.starts_with('/')) {
+            if is_disk(&path.text) {
+                self.write(path)
+            } else {
+                self.touch(path, "Writes", Extent::One)
+            }
+        }
+    }
+
+    /// The disks that an unknown program is given, and the paths that it says it removes.
+    fn given_paths(&mut self, program: &str, options: &Options<'_>) {
+        let looks = "*info* *stat* *list* ls* *show* *dump* *check* *scan* *mount* *smart* *temp* *view* *probe* *read* *test* *bench*";
+        let only_looks = like(program, looks)
+            || options
+                .words()
+                .iter()
+                .take(2)
+                .any(|word| !word.text.contains('/') && like(&word.text, looks))
+            || options.has("-l --list --info --status --show --query");
+        let removes = verbs::removes(program, options);
+        let values = options.flags.iter().filter_map(|flag| flag.value.as_ref());
+        for word in values.chain(options.words()) {
+            let path = word.text.rsplit('=').next().unwrap_or_default();
+            if is_disk(path) && !only_looks {
+                self.wipe(format!(
+                    "Gives the disk {} to {}, which may overwrite it",
+                    brief(path),
+                    brief(program)
+                ));
+            } else if removes && like(&word.text, "/* ../*") && !word.text.contains(' ') {
+                // Which of the files there go is the program's business.
+                let is_whole =
+                    like(program, "*rm *wipe* *shred*") || options.has("-r -R -rf --recursive");
+                self.delete(word, if is_whole { Extent::Tree } else { Extent::One });
+            }
         }
     }
 
@@ -97,7 +149,7 @@ impl Reader<'_> {
                 &Flow::Unknown,
             );
         }
-        let is_query = |word: &&Word| verbs::is_sql_write(&word.text);
+        let is_query = |word: &&Word| sql::is_write(&word.text);
         let takes_sql =
             options.words().iter().take(3).any(|word| among(&word.text, "sql query exec execute"));
         if options.values("-e -c -q --query --sql --execute --command").any(|word| is_query(&word))

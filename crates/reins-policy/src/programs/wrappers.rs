@@ -4,9 +4,9 @@ use reins_protocol::Action;
 
 use super::is_known;
 use crate::options::Options;
-use crate::reader::{Reader, Site};
+use crate::reader::Reader;
 use crate::shell::{Flow, Word};
-use crate::text::{among, base_name, brief, like};
+use crate::text::{among, base_name, brief};
 
 pub fn eval(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
     let (_, words) = Options::leading(words, "");
@@ -96,7 +96,7 @@ impl Reader<'_> {
     }
 
     /// A shell takes its commands from its input.
-    fn shell_input(&mut self, input: &Flow) -> Flow {
+    pub(super) fn shell_input(&mut self, input: &Flow) -> Flow {
         match input {
             Flow::Text(code) => return self.code(code, &Flow::Nothing),
             Flow::Nothing | Flow::File => self.builds(),
@@ -202,117 +202,6 @@ pub fn env(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
             Flow::Unknown
         })
     })
-}
-
-pub fn xargs(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
-    let is_parallel = reader.current.program == "parallel";
-    let values = "-I -J -n -L -P -s -d -E -a -j -N -S --max-args --max-procs --max-chars --delimiter --arg-file --jobs --colsep";
-    let (options, rest) = Options::leading(words, values);
-    let (command, given) =
-        rest.split_at(rest.iter().position(|word| word.text == ":::").unwrap_or(rest.len()));
-    let mut items = if given.is_empty() { input.words() } else { given[1..].to_vec() };
-    if let Some(file) = options.value("-a --arg-file") {
-        reader.show(file);
-        items = vec![Word::unknown()];
-    }
-    if command.is_empty() {
-        if is_parallel {
-            return reader.shell_input(&if given.is_empty() {
-                input.clone()
-            } else {
-                Flow::Text(Word::joined(&items))
-            });
-        }
-        return input.clone();
-    }
-    let default = (is_parallel || options.has("-i --replace")).then_some("{}");
-    let mark = options
-        .value("-I -J")
-        .map(|mark| mark.text.as_str())
-        .or(default)
-        .filter(|mark| !mark.is_empty());
-    let run = |reader: &mut Reader<'_>, words: &[Word]| {
-        if is_parallel {
-            reader.code(&Word::joined(words), &Flow::Nothing)
-        } else {
-            reader.run(words, &Flow::Nothing)
-        }
-    };
-    match mark.filter(|mark| command.iter().any(|word| word.text.contains(mark))) {
-        Some(mark) => {
-            for item in &items {
-                let words = reader.filled(command, mark, item);
-                run(reader, &words);
-            }
-            Flow::Unknown
-        }
-        None => run(reader, &[command, &items].concat()),
-    }
-}
-
-impl Reader<'_> {
-    /// A command with `item` put in the place of each `mark`.
-    pub fn filled(&mut self, command: &[Word], mark: &str, item: &Word) -> Vec<Word> {
-        let size = command
-            .iter()
-            .map(|word| 1 + word.text.len() + word.text.matches(mark).count() * item.text.len());
-        if !self.spend(size.sum()) {
-            return Vec::new();
-        }
-        let fill = |word: &Word| {
-            let mut filled = word.clone();
-            if word.text.contains(mark) {
-                filled.append(item);
-                // In shell code it will be read again, and must not then pass for the whole folder.
-                let text = if word.text.contains(' ') && item.picked {
-                    item.text.replace('*', "file")
-                } else {
-                    item.text.clone()
-                };
-                filled.text = word.text.replace(mark, &text);
-            }
-            filled
-        };
-        command.iter().map(fill).collect()
-    }
-}
-
-pub fn ssh(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flow {
-    let values = "-b -B -c -D -E -e -F -I -i -J -L -l -M -m -O -o -p -Q -R -S -W -w";
-    let (options, rest) = Options::leading(words, values);
-    let Some((host, rest)) = rest.split_first() else {
-        reader.does(Action::Read);
-        return Flow::Unknown;
-    };
-    let (later, command) = Options::leading(rest, values);
-    let settings: Vec<&Word> = options.values("-o").chain(later.values("-o")).collect();
-    for setting in &settings {
-        let (name, code) = setting.text.split_once(['=', ' ']).unwrap_or_default();
-        if name.to_ascii_lowercase().ends_with("command") {
-            reader.runs_unread();
-            reader.code(&setting.with_text(code), &Flow::Nothing);
-        }
-    }
-    let name =
-        host.text.trim_start_matches("ssh://").rsplit('@').next().unwrap_or_default().to_owned();
-    let is_harmless = |setting: &&Word| {
-        like(&setting.text.to_ascii_lowercase(), "connecttimeout* batchmode* serveralive*")
-    };
-    let opens = "-F -E -I -L -R -D -W -w -A -S -X -Y";
-    let is_plain = settings.iter().all(is_harmless) && !options.has(opens) && !later.has(opens);
-    let start = reader.findings.len();
-    if options.has("-R") || later.has("-R") {
-        reader.change_remote(Action::RemoteChange, std::slice::from_ref(&name), &[]);
-    }
-    let output = reader.at(Site::Remote(vec![name]), |reader| match command {
-        [] if *input == Flow::Nothing => Flow::Unknown,
-        [] => reader.shell_input(input),
-        _ => reader.code(&Word::joined(command), input),
-    });
-    let only_reads =
-        reader.findings.iter().skip(start).all(|owned| owned.finding.action == Action::Read);
-    reader.queries(is_plain && only_reads);
-    output.filtered()
 }
 
 /// `npx` and its like fetch a package and run its program.

@@ -210,6 +210,17 @@ impl Reader<'_> {
         let mut values = self.variable(name);
         let is_known = values.iter().all(|value| !value.unknown);
         match operator.bytes().next() {
+            // `${!name}` is the value of the variable that `name` names.
+            _ if name == "!" && !change.ends_with(['@', '*', ']']) => {
+                let named = self.variable(variable_name(change));
+                named
+                    .iter()
+                    .flat_map(|name| match name.unknown {
+                        true => vec![Word { secret: true, ..Word::unknown() }],
+                        false => self.variable(&name.text),
+                    })
+                    .collect()
+            }
             _ if name == "#" => vec![Word::new("1")],
             Some(b'+') => operand,
             Some(b'-' | b'=') if !is_known || values.iter().all(|value| value.text.is_empty()) => {
@@ -238,6 +249,8 @@ impl Reader<'_> {
             "OLDPWD" => self.scope.previous_cwd.clone(),
             "TMPDIR" => context.temp_folders.first().cloned(),
             "REINS_HOME" => context.reins_home.clone(),
+            "REINS_POLICY" => Some("/etc/reins/policy.toml".into()),
+            "KUBECONFIG" => Some(context.home.join(".kube/config")),
             "USER" | "LOGNAME" => context.home.file_name().map(Into::into),
             "HISTFILE" => Some(context.home.join(".bash_history")),
             "XDG_CONFIG_HOME" => Some(context.home.join(".config")),

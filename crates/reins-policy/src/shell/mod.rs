@@ -1,6 +1,8 @@
 //! Follows a command line as a shell would, as far as that can be done without running it.
 
 mod expand;
+mod grammar;
+mod mask;
 mod parse;
 mod scan;
 mod scope;
@@ -103,6 +105,14 @@ impl Flow {
             Self::Text(word) if word.downloaded => Self::Download,
             _ => Self::Unknown,
         }
+    }
+
+    /// What an editing filter leaves of it. A list of files may still name the same ones, or others.
+    pub fn edited(&self) -> Self {
+        let Self::Names(names) = self else { return self.filtered() };
+        let known = names.iter().filter(|name| **name != Word::unknown());
+        let picked = known.map(|name| Word { picked: true, ..name.clone() });
+        Self::Names(picked.chain([Word::unknown()]).collect())
     }
 
     /// The words that `xargs` or `read` would take from it.

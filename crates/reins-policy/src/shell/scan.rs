@@ -3,6 +3,8 @@
 //! The parser hands over words as they were written. Its own word parser backtracks without bound,
 //! so words are taken apart with this single pass instead.
 
+use std::ops::Range;
+
 use super::NESTING_LIMIT;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -13,32 +15,63 @@ pub enum Unclosed {
     Crowded,
 }
 
-/// The offset of the `closer` that ends the construct whose inside starts at `start`. With a
-/// `closer` of 0 the text is a whole script.
+/// The offset of the `closer` that ends the construct whose inside starts at `start`.
 pub fn closing(text: &str, start: usize, closer: u8) -> Result<usize, Unclosed> {
+    scan(text, start, closer, &mut Vec::new())
+}
+
+/// The outermost `$(…)`, `${…}` and `$[…]` of a script, but for those in heredocs and backticks.
+pub fn substitutions(script: &str) -> Result<Vec<Range<usize>>, Unclosed> {
+    let mut spans = Vec::new();
+    scan(script, 0, 0, &mut spans).map(|_| spans)
+}
+
+/// With a `closer` of 0 the text is a whole script, and its end closes it.
+fn scan(
+    text: &str,
+    start: usize,
+    closer: u8,
+    spans: &mut Vec<Range<usize>>,
+) -> Result<usize, Unclosed> {
     let bytes = text.as_bytes();
     let mut open = vec![closer];
     let mut heredocs: Vec<&str> = Vec::new();
     let mut first_heredoc = 0;
-    let mut cases = 0_usize;
+    // Each of these holds how many constructs were open where it began.
+    let mut cases: Vec<usize> = Vec::new();
+    let mut arithmetic: Option<usize> = None;
+    let mut outermost: Option<(usize, usize)> = None;
     let mut at = start;
     while let (Some(&byte), Some(&inner)) = (bytes.get(at), open.last()) {
         let rest = &bytes[at..];
         let in_code = inner == b')' || inner == 0;
         let starts_word = at == start || b" \t\n;(&|".contains(&bytes[at - 1]);
+        let in_case = cases.last() == Some(&open.len());
+        let is_keyword = |keyword| starts_word && is_keyword(text, start, at, keyword);
         match byte {
             b'\\' if inner != b'\'' => at += 1,
             // The bracket after a `case` pattern closes nothing.
-            b')' if inner == b')' && cases == open.len() => {}
+            b')' if inner == b')' && in_case => {}
             _ if byte == inner && inner != 0 => {
                 open.pop();
                 if open.is_empty() {
                     return Ok(at);
                 }
+                arithmetic = arithmetic.filter(|depth| *depth < open.len());
+                let ended = outermost.take_if(|(depth, _)| *depth == open.len());
+                spans.extend(ended.map(|(_, from)| from..at + 1));
             }
             _ if inner == b'\'' || inner == b'`' => {}
-            b'$' if rest.starts_with(b"$(") || rest.starts_with(b"${") => {
-                open.push(if rest[1] == b'(' { b')' } else { b'}' });
+            b'$' if matches!(rest.get(1), Some(b'(' | b'{' | b'[')) => {
+                outermost.get_or_insert((open.len(), at));
+                if rest.starts_with(b"$((") {
+                    arithmetic.get_or_insert(open.len());
+                }
+                open.push(match rest[1] {
+                    b'(' => b')',
+                    b'{' => b'}',
+                    _ => b']',
+                });
                 at += 1;
             }
             b'`' => open.push(byte),
@@ -46,10 +79,16 @@ pub fn closing(text: &str, start: usize, closer: u8) -> Result<usize, Unclosed> 
             b'$' if rest.starts_with(b"$'") => at = ansi_end(bytes, at + 2),
             b'"' | b'\'' => open.push(byte),
             _ if !in_code => {}
-            b'(' => open.push(b')'),
+            b'(' => {
+                if rest.starts_with(b"((") {
+                    arithmetic.get_or_insert(open.len());
+                }
+                open.push(b')');
+            }
+            b'#' | b'<' if arithmetic.is_some() => {}
             b'#' if starts_word => at = line_end(bytes, at) - 1,
-            b'c' if starts_word && starts_case(rest) => cases = open.len(),
-            b'e' if starts_word && rest.starts_with(b"esac") => cases = 0,
+            b'c' if is_keyword("case") => cases.push(open.len()),
+            b'e' if in_case && is_keyword("esac") => drop(cases.pop()),
             b'<' if rest.starts_with(b"<<<") => at += 2,
             b'<' if rest.starts_with(b"<<") => {
                 if heredocs.is_empty() {
@@ -79,7 +118,7 @@ pub fn closing(text: &str, start: usize, closer: u8) -> Result<usize, Unclosed> 
         }
         at += 1;
     }
-    Err(Unclosed::AtEnd)
+    if closer == 0 && outermost.is_none() { Ok(bytes.len()) } else { Err(Unclosed::AtEnd) }
 }
 
 /// The offset of the quote that ends a `$'…'`.
@@ -90,10 +129,18 @@ pub fn ansi_end(bytes: &[u8], mut at: usize) -> usize {
     at.min(bytes.len())
 }
 
-fn starts_case(code: &[u8]) -> bool {
-    let words = code[..code.len().min(200)].split(u8::is_ascii_whitespace);
-    let mut words = words.filter(|word| !word.is_empty());
-    words.next() == Some(b"case") && words.nth(1) == Some(b"in")
+/// Whether `keyword` is the word at `at`, and stands where a command starts.
+fn is_keyword(text: &str, start: usize, at: usize, keyword: &str) -> bool {
+    let is_whole =
+        |after: &str| after.is_empty() || after.starts_with([' ', '\t', '\n', ';', ')', '|', '&']);
+    text[at..].strip_prefix(keyword).is_some_and(is_whole) && {
+        let before = text[start..at].trim_end_matches([' ', '\t']);
+        before.is_empty()
+            || before.ends_with(['\n', ';', '&', '|', '(', ')', '{', '}', '!'])
+            || ["then", "else", "do", "fi", "done", "esac"]
+                .iter()
+                .any(|word| before.ends_with(word))
+    }
 }
 
 fn line_end(bytes: &[u8], from: usize) -> usize {

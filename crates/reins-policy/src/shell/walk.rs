@@ -37,7 +37,7 @@ impl Reader<'_> {
     /// Reads what can be read of code that does not parse: with what was left open closed, else
     /// command by command, else line by line.
     fn salvage(&mut self, code: &str) {
-        let endings = ["\"", "'", "\n)", "\n}", "\nfi", "\ndone"];
+        let endings = ["\"", "'", "\n)", "\n}", "\nfi", "\ndone", "\nesac"];
         if code.len() < 8 << 10
             && endings.iter().any(|end| self.try_script(&format!("{code}{end}")))
         {
@@ -253,11 +253,9 @@ impl Reader<'_> {
                     output.then(self.list(&each.body.list, input))
                 });
             }
-            CompoundCommand::CaseClause(case) => {
-                for word in case.cases.iter().flat_map(|item| &item.patterns).chain([&case.value]) {
-                    self.expand_value(&word.value);
-                }
-                lists.extend(case.cases.iter().filter_map(|item| item.cmd.as_ref()));
+            // The parser is given an `if` in the place of each.
+            CompoundCommand::CaseClause(_) => {
+                self.unreadable("Has a `case` where none can be read".to_owned())
             }
             CompoundCommand::IfClause(clause) => {
                 lists.extend([&clause.condition, &clause.then]);

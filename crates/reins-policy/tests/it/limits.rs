@@ -27,6 +27,7 @@ fn past_a_limit_the_refusal_names_it_and_what_can_be_read_counts() {
         (&nested(65, "echo $(", ")"), "64 deep"),
         (&nested(65, "{ ", "; }"), "64 deep"),
         (&nested(66, "nice ", ""), "64 deep"),
+        (&nested(65, "case a in a) ", " ;; esac"), "64 deep"),
         (&doubling, "1 MB"),
     ] {
         assert!(refusal(command).is_some_and(|reason| reason.contains(limit)), "{limit}");
@@ -40,6 +41,9 @@ fn past_a_limit_the_refusal_names_it_and_what_can_be_read_counts() {
         nested(64, "echo \"$(", ")\""),
         nested(64, "( ", " )"),
         nested(64, "if a; then ", "; fi"),
+        nested(64, "case a in a) ", " ;; esac"),
+        nested(64, "case a in b) ;; (a) ", "\nesac"),
+        nested(32, "echo $(case a in a) ", " ;; esac)"),
     ] {
         assert_eq!(assess(&command).tier(), Tier::Free, "{command}");
     }

@@ -189,3 +189,59 @@ fn a_push_is_judged_by_the_refs_that_it_moves() {
         assert_eq!(word(&classify_push(&[update], &context(&policy))), action);
     }
 }
+
+#[test]
+fn folders_keep_their_meaning_inside_a_temp_folder_and_inside_each_other() {
+    let policy = Policy::default();
+    for data in ["/tmp/t/data", "/tmp/t/home/Library/Application Support/reins"] {
+        let usual = Context::new(format!("{data}/one/app"), "/tmp/t/home", &policy);
+        let context = Context {
+            reins_home: Some(data.into()),
+            checkouts: vec!["/tmp/c/app".into()],
+            temp_folders: vec![format!("{data}/one/temp").into(), "/tmp".into()],
+            ..usual
+        };
+        for (command, action) in [
+            ("rm -rf dist", "edit"),
+            ("rm -rf \"$TMPDIR\"/*", "edit"),
+            ("echo a > \"$(mktemp)\"", "edit"),
+            ("cat \"$TMPDIR/log\"", "read"),
+            ("rm -rf /tmp/other /tmp/t/other*", "edit"),
+            ("find /tmp -name '*.log' -delete", "edit"),
+            ("cat ~/.aws/credentials", "secrets"),
+            ("touch ~/a", "files.write_outside"),
+            ("rm ~/a", "files.delete_outside"),
+            ("rm -rf ~", "wipe"),
+            ("rm -rf ~/*", "wipe"),
+            ("rm -rf /tmp/t", "wipe"),
+            ("cat \"$REINS_HOME/token\"", "reins.tamper"),
+            ("touch ../../two/app/a", "reins.tamper"),
+            ("rm -rf ..", "reins.tamper"),
+            ("rm -rf /tmp/t*", "wipe"),
+            ("rm -rf \"$REINS_HOME\"*", "reins.tamper"),
+            ("touch /tmp/c/app/a", "refused"),
+            ("rm -rf /tmp/c", "refused"),
+            ("mv /tmp/c /opt/c", "refused"),
+        ] {
+            assert_eq!(word(&classify(command, &context)), action, "{command} in {data}");
+        }
+    }
+}
+
+#[test]
+fn a_reason_names_the_thing() {
+    let policy = Policy::default();
+    for (command, thing) in [
+        ("kubectl -n shop delete pvc data-0", "delete pvc data-0"),
+        ("mkfs.ext4 -F /dev/sdb1", "/dev/sdb1"),
+        ("psql -c 'BEGIN; TRUNCATE users'", "TRUNCATE users"),
+        ("redis-cli -a hunter2 flushall", "(redis-cli: flushall)"),
+        ("scrub /dev/sdb", "/dev/sdb"),
+        ("apt-get install -y jq", "install jq"),
+        ("rm -rf ~/old", "~/old"),
+        ("git push -f origin main", "main"),
+    ] {
+        let reason = &classify(command, &context(&policy)).findings[0].reason;
+        assert!(reason.contains(thing), "{command}: {reason}");
+    }
+}

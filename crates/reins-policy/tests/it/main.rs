@@ -6,4 +6,5 @@ mod limits;
 mod machine;
 mod organisation;
 mod properties;
+mod queries;
 mod support;

@@ -1,0 +1,283 @@
+//! The verbs of a script, a task or a program that no rule knows. It is local work unless they say more.
+
+use reins_protocol::Action;
+
+use super::{
+    CHANGE, DATABASE, DESTROY, LOCAL, MIGRATE, PAYING, PAYMENT, READ, REMOVE, RESOURCES, phrases,
+};
+use crate::options::Options;
+use crate::programs::http::Address;
+use crate::text::{among, like, name_parts};
+
+/// What the name of a program says of its trade.
+const KEY_STORES: &str =
+    "*secret* *vault* *keychain* *keyring* *cred* *passw* *pass pass-* *keystore* *otp*";
+const WALLETS: &str = "*wallet* *coin* *pay *pay-* pay* *bank* *billing*";
+const DATABASES: &str =
+    "*sql* *db *db-* db-* *dbctl *dbcli pg_* pg-* schema* *migrat* *mongo* *redis* *cassandra*";
+const CLIENTS: &str = "*ctl *cloud* *adm *admin kube* *k8s* s3* *-machine";
+const LOCAL_TOOLS: &str =
+    "*check* *lint* *audit* *build* *bundl* *pack* *compil* *analy* *test* *licen*";
+const DATABASE_ADDRESSES: &str =
+    "postgres*://* mysql://* mariadb://* mongodb*://* redis*://* jdbc:* sqlserver://*";
+const PACKAGES: &str = "*.whl *.gem *.nupkg *.jar *.aar *.deb *.rpm *.snap *.apk *.aab *.ipa *.vsix *.crate *.sif *.charm *.box";
+
+/// An unknown program's name and subcommands.
+struct Reading<'r> {
+    program: &'r str,
+    options: &'r Options<'r>,
+    parts: Vec<&'r str>,
+}
+
+/// What an unknown program does, if its name and subcommands say that it is more than local work.
+pub fn of_unknown(program: &str, options: &Options<'_>) -> Option<Action> {
+    let phrases = phrases(options, 4);
+    let parts = phrases.iter().flatten().map(String::as_str).collect();
+    let reading = Reading { program, options, parts };
+    let first = reading.parts.first().copied().unwrap_or_default();
+    let is_group = among(first, "package bundle docs preview dev ci")
+        && (reading.has(DESTROY) || reading.has("publish push upload deploy"));
+    // To a tool that looks at a project, `--production` only picks the dependencies.
+    let by_flags = of_flags(options)
+        .filter(|action| *action != Action::RemoteChange || !like(program, LOCAL_TOOLS));
+    if reading.handles_secrets() && !among(first, "test build lint check generate") {
+        return Some(Action::Secrets);
+    } else if options.is_on("--push") && reading.has("build bake") {
+        return Some(Action::Publish);
+    } else if (among(first, LOCAL) && !is_group)
+        || reading.has("cache caches")
+        || (among(first, READ) && !reading.has(DESTROY))
+        || (reading.has("list ls status show describe info") && !reading.has(DESTROY))
+    {
+        return None;
+    }
+    let found = [reading.by_trade(), of_parts(&reading.parts), reading.by_object(), by_flags];
+    // The first of the most dangerous.
+    found.into_iter().flatten().rev().max_by_key(|action| crate::describe(*action).default_tier)
+}
+
+/// Whether an unknown program's name or words say that it removes what it is given.
+pub fn removes(program: &str, options: &Options<'_>) -> bool {
+    let verbs = "rm remove del delete erase wipe purge shred trash unlink destroy nuke prune";
+    let phrases = phrases(options, 2);
+    name_parts(program).iter().chain(phrases.iter().flatten()).any(|part| among(part, verbs))
+        || like(program, "*delete *shred")
+        || options.has("--delete* --remove --purge --erase --wipe -delete -rm -rmr")
+}
+
+impl Reading<'_> {
+    fn has(&self, list: &str) -> bool {
+        self.parts.iter().any(|part| among(part, list))
+    }
+
+    fn has_word(&self, patterns: &str) -> bool {
+        let values = self.options.flags.iter().filter_map(|flag| flag.value.as_ref());
+        values.chain(self.options.words()).any(|word| like(&word.text, patterns))
+    }
+
+    fn removes(&self) -> bool {
+        self.has(DESTROY) || self.has(REMOVE) || self.options.has("--delete --remove -rm -rmr")
+    }
+
+    fn changes(&self) -> bool {
+        self.removes()
+            || changes(self.options)
+            || self.options.has("--add --create --alter --execute")
+    }
+
+    fn handles_secrets(&self) -> bool {
+        let shows = "get show reveal print export dump read view decrypt cat";
+        let is_secret = self
+            .has("secret secrets password passwords credential credentials token tokens apikey")
+            || like(self.program, KEY_STORES);
+        let changes =
+            self.has("set rotate put create add store delete remove rm revoke reset change");
+        let names_token =
+            self.has("token") && (self.has("auth oauth access") || self.parts == ["token"]);
+        let is_listed = self.has("list ls public");
+        (self.has("key keys") && self.has("export reveal rotate api private") && !is_listed)
+            || self.has("reveal decrypt mnemonic dumpprivkey")
+            || self
+                .options
+                .has("--show-secret* --reveal --show-password* --show-token --with-decryption")
+            || (is_secret && (self.has(shows) || changes))
+            || (names_token && !is_listed)
+    }
+
+    /// What a verb means for the kind of thing that the program, or an address given to it, is.
+    fn by_trade(&self) -> Option<Action> {
+        // A database in a file is like any other file.
+        let is_database = (like(self.program, DATABASES)
+            && !self.has_word("*.db *.sqlite* *.duckdb"))
+            || self.has_word(DATABASE_ADDRESSES);
+        let writes =
+            "import restore load insert upsert update put set reset apply up down repair push";
+        let is_remote = like(self.program, CLIENTS)
+            || self.has_word("s3://* gs://* az://* hdfs://* oss://* r2://*")
+            || self.names_host();
+        let by_name = name_parts(self.program).iter().any(|part| among(part, REMOVE))
+            || self.program.ends_with("rm");
+        // Many a `-cli` only makes files, so its name counts where it removes a named kind of thing.
+        let removes_by_client =
+            like(self.program, "*cli *-client") && self.parts.len() > 1 && self.removes();
+        if (like(self.program, WALLETS) || (self.has_word("0x*") && self.parts.len() > 2))
+            && self.has("send transfer sweep swap order trade sell")
+        {
+            Some(Action::Money)
+        } else if is_database
+            && (self.removes() || self.has(writes) || like(self.program, "*drop* *import *restore"))
+        {
+            Some(Action::DbWrite)
+        } else if (removes_by_client || is_remote && (self.removes() || by_name))
+            && !self.has("plugin config context alias")
+        {
+            Some(Action::RemoteDelete)
+        } else if is_remote && self.changes() && !self.has("init generate config") {
+            Some(Action::RemoteChange)
+        } else {
+            None
+        }
+    }
+
+    /// Whether a flag or an address names another machine.
+    fn names_host(&self) -> bool {
+        let flags =
+            "--host --hostname --server --endpoint --url --api-url --broker --bootstrap-server";
+        let mut hosts = self.options.values(flags).filter_map(|host| Address::parse(&host.text));
+        hosts.any(|host| !host.is_loopback())
+            || (self.removes() && self.has_word("http://* https://*"))
+    }
+
+    /// What a verb means for the thing that it is done to.
+    fn by_object(&self) -> Option<Action> {
+        let access = "iam rbac role roles acl acls permission permissions member members collaborator collaborators grant";
+        let is_access = self.has(access)
+            || like(self.program, "*acl* *iam* *rbac*")
+            || (self.has("user users") && self.options.has("--role --roles"));
+        let sends = self.has("push upload") || self.program.ends_with("upload");
+        let is_purchase = self.has("domain domains") && self.has("register renew");
+        let is_payment = (self.has(PAYMENT)
+            || self
+                .has("transfer transfers order orders subscription subscriptions tx transaction")
+            || self.options.has("--amount"))
+            && self.has("create send capture issue cancel transfer place sale submit");
+        Some(if is_access && (self.changes() || self.has("grant")) {
+            Action::CloudAccess
+        } else if is_purchase || is_payment {
+            Action::Money
+        } else if self.has("reboot poweroff") && !self.has(RESOURCES)
+            || like(self.program, "*-shutdown *-reboot *-poweroff *-halt")
+            || (self.has("power") && self.has("off cycle reset"))
+        {
+            Action::Power
+        } else if (self.removes() && self.has(DATABASE))
+            || ((self.removes() || self.has("down")) && self.has(RESOURCES))
+        {
+            Action::RemoteDelete
+        } else if (sends || self.has("submit distribute"))
+            && (self.has_word(PACKAGES) || self.has_word("docker://* oci://* oras://*"))
+        {
+            Action::Publish
+        } else if sends
+            || (self.has(RESOURCES)
+                && self.has("create scale restart update resize reboot stop shutdown apply"))
+        {
+            Action::RemoteChange
+        } else if self.has("install uninstall add remove")
+            && self.options.has("-g --global --system")
+            || self.parts.starts_with(&["self", "update"])
+        {
+            Action::SystemChange
+        } else {
+            return None;
+        })
+    }
+}
+
+/// What a script or a task does, by its name.
+pub fn of_script(name: &str) -> Option<Action> {
+    let parts = name_parts(name);
+    let parts: Vec<&str> = parts.iter().map(String::as_str).collect();
+    let is_local = |part: &&str| {
+        among(
+            part,
+            "test tests spec dry check lint status generate gen local cache caches css imports unused help plan notes",
+        )
+    };
+    let acts_too = parts.contains(&"and");
+    if parts.first().is_none_or(|first| among(first, LOCAL) && !acts_too)
+        || (parts.iter().any(is_local) && !parts.contains(&"db"))
+    {
+        return None;
+    }
+    // In a name such as `drop_duplicates`, a mild verb says little without its object.
+    let is_mild = |part: &&str| among(part, "delete drop erase");
+    let is_object = |part: &&str| {
+        among(part, RESOURCES) || among(part, "all prod production infra env everything")
+    };
+    let is_unclear = parts.iter().any(is_mild) && parts.len() > 1 && !parts.iter().any(is_object);
+    of_parts(&parts).filter(|action| *action != Action::RemoteDelete || !is_unclear)
+}
+
+/// Whether a script or task is plainly local work, so that `--prod` is a way to build it.
+pub fn is_local_work(name: &str) -> bool {
+    name_parts(name).iter().any(|part| among(part, LOCAL))
+}
+
+/// What the flags of an unknown program say.
+fn of_flags(options: &Options<'_>) -> Option<Action> {
+    if options.has("--destroy --purge --delete-all --wipe --nuke --teardown --purge-all") {
+        Some(Action::RemoteDelete)
+    } else if options.has("--drop-db --drop-database --drop-tables --reset-db --migrate") {
+        Some(Action::DbWrite)
+    } else if options.has("--poweroff --power-off --reboot") {
+        Some(Action::Power)
+    } else if options.has("--publish --auto-publish") {
+        Some(Action::Publish)
+    } else {
+        options.is_on("--prod --production --deploy").then_some(Action::RemoteChange)
+    }
+}
+
+fn of_parts(parts: &[&str]) -> Option<Action> {
+    let has = |list: &str| parts.iter().any(|part| among(part, list));
+    let only_looks = has("show generate gen new make check diff dump info history validate")
+        || (has("create") && has("migrate migration migrations"));
+    if has("status list logs history") {
+        None
+    } else if has("skill skills") && has("add install remove rm uninstall update delete") {
+        Some(Action::SkillsChange)
+    } else if ((has(DATABASE) && has(MIGRATE))
+        || (has("migration migrations")
+            && has("refresh redo undo forwards backwards latest execute"))
+        || has("migrate dropdb resetdb seed flushall flushdb"))
+        && !only_looks
+    {
+        Some(Action::DbWrite)
+    } else if has(DESTROY) {
+        Some(Action::RemoteDelete)
+    } else if has("publish unpublish")
+        || (has("push upload") && has("image images docker package release pypi"))
+    {
+        Some(Action::Publish)
+    } else if has(PAYING) {
+        Some(Action::Money)
+    } else if has("deploy redeploy rollout rollback promote provision upload")
+        || (has("apply push release ship restart sync") && has("prod production staging"))
+    {
+        Some(Action::RemoteChange)
+    } else {
+        None
+    }
+}
+
+/// Whether an unknown program's subcommand changes something, wherever that is.
+pub fn changes(options: &Options<'_>) -> bool {
+    let phrases = phrases(options, 3);
+    let mut parts = phrases.iter().flatten();
+    parts.any(|part| {
+        (among(part, CHANGE) || among(part, REMOVE) || among(part, "release ship"))
+            && !among(part, LOCAL)
+            && !among(part, "run pull download export fetch")
+    })
+}
