@@ -57,7 +57,7 @@ pub(crate) fn explain(
             let hint = match &endpoint.address_source {
                 Some(source) => format!("Check that the server is running. {}", readdress(source)),
                 None if endpoint.is_local => {
-                    format!("Start {label}, or give its address in Settings.")
+                    format!("Start {label}. If it is elsewhere, give its address in Settings.")
                 }
                 None => "Check the network, and `HTTPS_PROXY` if you use a proxy.".to_owned(),
             };

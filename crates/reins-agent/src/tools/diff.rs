@@ -11,17 +11,22 @@ const TIME_LIMIT: Duration = Duration::from_secs(1);
 /// In bytes. The diff of a change that was made is stored in the space's log.
 const SIZE_LIMIT: usize = 100_000;
 
-/// The file is not read, so a write shows as all new, and an edit counts lines from its own start.
-pub(super) fn proposed(name: &str, change: &Change) -> String {
-    match change {
-        Change::Write { content } => header(name, true) + &hunks("", content, 0),
+/// The file is not read, so an edit counts lines from its own start, and remarks say what the lines
+/// cannot. `size` is that of the file, if there is one.
+pub(super) fn proposed(name: &str, change: &Change, size: Option<u64>) -> String {
+    let (remark, hunks) = match change {
+        Change::Write { content } => {
+            let remark =
+                |size| format!("\\ This replaces all that the file holds now ({size} bytes)\n");
+            (size.map(remark), hunks("", content, 0))
+        }
         Change::Edit(edit) => {
             let (old, new) = (format!("{}\n", edit.old), format!("{}\n", edit.new));
-            let diff = hunks(&old, &new, old.len());
-            let scope = if edit.replace_all { " @@ at every match\n" } else { " @@\n" };
-            header(name, true) + &diff.replacen(" @@\n", scope, 1)
+            let remark = edit.replace_all.then(|| "\\ This is done at every match\n".to_owned());
+            (remark, hunks(&old, &new, old.len()))
         }
-    }
+    };
+    header(name, true) + &remark.unwrap_or_default() + &hunks
 }
 
 /// `texts` are the file before, if it existed, and after; or `None` if they cannot be compared.

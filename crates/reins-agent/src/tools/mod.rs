@@ -74,7 +74,8 @@ async fn plan(
         Tool::Change { path, change } => {
             let path = executor.resolve(root, &path).await?;
             let name = name_of(&path, root);
-            let diff = compute(move || Ok(diff::proposed(&name, &change))).await?;
+            let size = executor.size(&path).await;
+            let diff = compute(move || Ok(diff::proposed(&name, &change, size))).await?;
             return Ok(Prepared { operation: Operation::Write { path }, diff: Some(diff) });
         }
     };

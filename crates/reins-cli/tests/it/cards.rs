@@ -80,6 +80,18 @@ fn outside_the_worktree_writing_asks_and_reading_does_not() {
 }
 
 #[test]
+fn a_card_says_when_a_write_replaces_a_file() {
+    let put = || Step::call("write", json!({"path": "~/notes.txt", "content": "one\n"}));
+    let world = World::new(vec![put(), put()]);
+    let space = world.space("go");
+    assert!(!text(&world.answer(&space, "approve")["diff"]).contains("replaces"));
+    assert!(
+        text(&world.card(&space)["diff"])
+            .contains("replaces all that the file holds now (4 bytes)")
+    );
+}
+
+#[test]
 fn the_checkout_and_the_token_are_closed_to_file_tools() {
     let world = World::new(Vec::new());
     world.model.push(

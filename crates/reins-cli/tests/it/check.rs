@@ -57,6 +57,16 @@ fn check_knows_the_branch_the_cluster_and_where_links_lead() {
 }
 
 #[test]
+fn a_query_over_ssh_needs_no_card_only_for_a_host_that_the_user_knows() {
+    let world = World::new(Vec::new());
+    write(&world.root.join("home/.ssh/config"), "Host build.lab.test other\n  User me\n");
+    for (host, verdict) in [("build.lab.test", "run"), ("stranger.test", "ask")] {
+        let report = world.lines(&["check", &format!("ssh {host} uptime")]).remove(0);
+        assert_eq!([&report["tier"], &report["modes"]["auto"]], ["free", verdict]);
+    }
+}
+
+#[test]
 fn check_answers_each_line_in_order_even_a_bad_or_oversized_one() {
     let world = World::new(Vec::new());
     let deep = format!("echo {}x{}", "$(echo ".repeat(65), ")".repeat(65));

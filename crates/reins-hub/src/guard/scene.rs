@@ -1,6 +1,7 @@
 //! Where an operation would happen, and the facts about the machine that a verdict may turn on.
 
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use reins_policy::{Branch, Context, Machine};
 use reins_protocol::Problem;
@@ -117,6 +118,23 @@ impl Machine for Scene {
 
     fn exists(&self, path: &Path) -> Option<bool> {
         Some(path.symlink_metadata().is_ok())
+    }
+
+    /// `ssh-keygen` also finds the hashed names in `known_hosts`.
+    fn knows_host(&self, host: &str) -> Option<bool> {
+        let folder = self.user_home.join(".ssh");
+        let config = std::fs::read_to_string(folder.join("config")).unwrap_or_default();
+        let names_it = |line: &str| {
+            let mut words = line.split([' ', '\t', '=']).filter(|word| !word.is_empty());
+            let is_host = |word: &str| ["host", "hostname"].contains(&word.to_lowercase().as_str());
+            words.next().is_some_and(is_host) && words.any(|word| word.eq_ignore_ascii_case(host))
+        };
+        let was_visited = || {
+            let mut search = Command::new("ssh-keygen");
+            search.arg("-F").arg(host).arg("-f").arg(folder.join("known_hosts"));
+            search.stdin(Stdio::null()).output().is_ok_and(|found| found.status.success())
+        };
+        Some(config.lines().any(names_it) || was_visited())
     }
 
     fn git_can_restore(&self, path: &Path) -> Option<bool> {

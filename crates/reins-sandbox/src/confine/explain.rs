@@ -16,9 +16,9 @@ const ERROR_ENDINGS: &[&str] =
 const DENIED: &[&str] = &["permission denied", "operation not permitted", "eacces", "eperm"];
 const MISSING: &[&str] = &["no such file", "enoent", "not found", "cannot connect", "n't exist"];
 const NO_NETWORK: &[&str] = &[
-    "could not resolve",
+    "could not resolve host",
     "eai_again",
-    "enotfound",
+    "getaddrinfo enotfound",
     "failure in name resolution",
     "network is unreachable",
     "nodename nor servname",
@@ -104,4 +104,21 @@ pub(crate) fn explain_outside(output: &str, confinement: &Confinement) -> Option
     names.any(|name| name != Path::new("") && temp.join(name).exists()).then(|| {
         format!("Outside the sandbox, /tmp is another folder. The sandbox's is {}", temp.display())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_failed_lookup_is_put_down_to_the_network() {
+        for (line, is_network) in [
+            ("curl: (6) Could not resolve host: example.test", true),
+            ("Error: getaddrinfo ENOTFOUND example.test", true),
+            ("ModuleNotFoundError: No module named 'shop'", false),
+            ("Could not resolve \"./cart\" from index.js", false),
+        ] {
+            assert_eq!(says(line, NO_NETWORK), is_network, "{line}");
+        }
+    }
 }

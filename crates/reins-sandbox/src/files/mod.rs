@@ -56,6 +56,11 @@ impl Executor {
         blocking(move |_| Ok(resolved().filter(|path| path.is_dir()))).await.ok()?
     }
 
+    /// The length of the file at a resolved path, if there is one.
+    pub async fn size(&self, path: &Path) -> Option<u64> {
+        tokio::fs::metadata(path).await.ok().map(|file| file.len())
+    }
+
     /// The file tools run in the server, so what the kernel keeps from commands is kept here.
     fn path_to_write(&self, permit: &Permit) -> Result<PathBuf, Problem> {
         let Operation::Write { path } = permit.operation() else { return Err(wrong_permit()) };

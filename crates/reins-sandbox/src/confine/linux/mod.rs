@@ -30,7 +30,10 @@ pub(crate) fn restrict_self(grants: Option<&[(PathBuf, Grant)]>) -> io::Result<O
         filter::install(&filter::always())?;
         return Ok(filter::install_watched(&filter::watched(false)).ok());
     };
-    landlock(grants).map_err(|error| io::Error::other(format!("Landlock: {error}")))?;
+    landlock(grants).map_err(|error| match error {
+        RulesetError::HandleAccesses(_) => io::Error::other("this kernel does not offer it"),
+        error => io::Error::other(format!("Landlock: {error}")),
+    })?;
     filter::install(&filter::always())?;
     filter::install(&filter::without_namespaces())?;
     let watched = filter::install_watched(&filter::watched(true));
