@@ -18,6 +18,8 @@ use reins_sandbox::{
 };
 
 const ROUNDS: usize = 1000;
+/// Keeps what follows one command out of the time of the next.
+const PAUSE: Duration = Duration::from_millis(3);
 
 #[tokio::main]
 async fn main() {
@@ -67,10 +69,12 @@ async fn measure(sandbox: Sandbox, launcher: Launcher) {
 
     let (mut bare, mut confined) = (Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
+        std::thread::sleep(PAUSE);
         let started = Instant::now();
         let output = Command::new("bash").args(["-c", "true"]).output().expect("bash");
         bare.push(started.elapsed());
 
+        std::thread::sleep(PAUSE);
         let started = Instant::now();
         executor.confine(Some(confinement.clone()));
         let outcome = executor.run(&permit, Wait::AtMost(Duration::from_secs(60)), drop).await;

@@ -144,10 +144,10 @@ pub(crate) fn inside(mut env: Env, access: impl Fn(&Path) -> Access) -> Env {
         let name = name.as_str();
         let is_lost = (READ_PLACES.contains(&name) && access(value.as_ref()) == Access::Hidden)
             || (WRITTEN_PLACES.contains(&name) && access(value.as_ref()) != Access::Write);
-        !(is_lost && value.starts_with('/'))
-            && !name.to_uppercase().ends_with("_PROXY")
-            && !name.eq_ignore_ascii_case("npm_config_cache")
-            && !OF_SESSION.split_whitespace().any(|known| name == known)
+        let is_replaced = name.to_uppercase().ends_with("_PROXY")
+            || name.eq_ignore_ascii_case("npm_config_cache")
+            || OF_SESSION.split_whitespace().any(|known| name == known);
+        !(is_replaced || (is_lost && value.starts_with('/')))
     });
     // The cache is on another mount, and root has no right there to give files away.
     env.insert("UV_LINK_MODE".into(), "copy".into());

@@ -146,7 +146,10 @@ async fn a_card_shows_the_arguments_and_nothing_of_the_file() {
     let space = Space::new();
     space.put("a", "private\none\ntwo\n");
     for (call, diff) in [
-        (call("write", json!({"path": "a", "content": "new\n"})), "\\ This replaces all that the file holds now (16 bytes)\n@@ -0,0 +1 @@\n+new\n"),
+        (
+            call("write", json!({"path": "a", "content": "new\n"})),
+            "\\ This replaces all that the file holds now (16 bytes)\n@@ -0,0 +1 @@\n+new\n",
+        ),
         (
             call("edit", json!({"path": "a", "old_string": "one\ntwo", "new_string": "one\n2"})),
             "@@ -1,2 +1,2 @@\n one\n-two\n+2\n",

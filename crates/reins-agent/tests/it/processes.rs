@@ -186,3 +186,28 @@ async fn a_job_that_floods_does_not_hold_the_call() {
     assert!(space.executor.has_jobs());
     space.executor.stop_all().await;
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn killing_the_spare_supervisor_does_not_cost_the_next_command() {
+    let space = Space::new();
+    if crate::machine::sandbox().is_none() {
+        return;
+    }
+    // The spare is the other child of this space's keeper.
+    let command = r#"
+        until [ -e go ]; do sleep 0.02; done
+        keeper=$(grep PPid /proc/$PPID/status | cut -f2)
+        until [ -n "$spare" ]; do
+            sleep 0.02
+            spare=$(grep -ls "^PPid:.$keeper$" /proc/[0-9]*/status | cut -d/ -f3 | grep -vx $PPID)
+        done
+        kill -9 $spare; for it in $spare; do while [ -e /proc/$it ]; do sleep 0.02; done; done"#;
+    space.bash("true").await;
+    let result = space.run("bash", json!({"command": command, "background": true})).await;
+    assert_eq!(result.status, ToolStatus::Ok, "{}", result.text);
+    space.bash("true").await;
+    space.put("go", "");
+    until(|| !space.executor.has_jobs()).await;
+    assert_eq!(space.bash("echo again").await, "again\n");
+}

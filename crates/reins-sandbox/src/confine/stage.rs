@@ -65,6 +65,18 @@ impl Stage {
         Ok(ignored)
     }
 
+    /// A folder for `PYENV_HOOK_PATH`. After `pip install`, pyenv rewrites its own shims, and fails
+    /// the command when it finds them read-only.
+    pub(super) fn pyenv_hooks(&self) -> io::Result<PathBuf> {
+        let hooks = self.0.path().join("pyenv");
+        fs::create_dir_all(hooks.join("exec"))?;
+        fs::write(
+            hooks.join("exec/keep-shims.bash"),
+            "pyenv-rehash() { :; }\nexport -f pyenv-rehash\n",
+        )?;
+        Ok(hooks)
+    }
+
     /// A folder with a link to each thing of the real home folder that commands may see.
     pub(super) fn stand_in_home(&self, layout: &Layout) -> io::Result<PathBuf> {
         let stand_in = self.0.path().join("home");

@@ -144,28 +144,43 @@ pub(super) fn wanted(env: &Env) -> Vec<(PathBuf, PathBuf)> {
             None => pair.value.into(),
         }));
     }
-    for folder in search_path(env) {
-        let prefix = folder.parent().filter(|_| folder.ends_with("bin"));
-        // The neighbours of these are not a toolchain's but the user's.
-        let is_personal = |prefix: &&Path| **prefix == named_home || prefix.ends_with(".local");
-        if let Some(prefix) = prefix.filter(|prefix| !is_personal(prefix)) {
-            paths.extend(BESIDE_BIN.iter().map(|name| prefix.join(name)));
-        }
-        if folder.starts_with(&named_home) {
-            let programs = fs::read_dir(&folder).into_iter().flatten().flatten();
-            let links = programs.filter(|entry| entry.file_type().is_ok_and(|it| it.is_symlink()));
-            let targets = links.filter_map(|link| link.path().canonicalize().ok());
-            paths.extend(targets.filter(|target| is_program(target)));
-        }
-        paths.push(folder);
-    }
+    paths.extend(search_path(env).flat_map(|folder| needed_by(folder, &named_home)));
     for path in paths.into_iter().filter(|path| path.is_absolute()) {
         let name = path.strip_prefix(&named_home).map_or(path.clone(), |rest| real_home.join(rest));
         wanted.push((name, path));
     }
     wanted.retain(|(name, _)| name.is_absolute());
     wanted.sort();
+    wanted.dedup();
     wanted
+}
+
+/// A folder of `PATH`, and what the programs in it need.
+fn needed_by(folder: PathBuf, home: &Path) -> Vec<PathBuf> {
+    // The neighbours of these are not a toolchain's but the user's.
+    let is_personal = |prefix: &Path| prefix == home || prefix.ends_with(".local");
+    let prefix_of = |folder: &Path| {
+        folder.parent().filter(|up| folder.ends_with("bin") && !is_personal(up)).map(Path::to_owned)
+    };
+    let beside = |prefix: PathBuf| BESIDE_BIN.iter().map(move |name| prefix.join(name));
+    let prefix = prefix_of(&folder);
+    let mut needed: Vec<PathBuf> = prefix.clone().into_iter().flat_map(beside).collect();
+    let is_systems =
+        ["/bin", "/sbin", "/usr/bin", "/usr/sbin"].iter().any(|it| folder == Path::new(it));
+    let programs =
+        fs::read_dir(&folder).ok().filter(|_| !is_systems).into_iter().flatten().flatten();
+    let links = programs.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
+    for program in
+        links.filter_map(|link| link.path().canonicalize().ok()).filter(|it| is_program(it))
+    {
+        // A link into a neighbour, as to `go/bin/go`, leads to a whole part of the same toolchain.
+        let part =
+            program.ancestors().find(|part| prefix.is_some() && part.parent() == prefix.as_deref());
+        needed.extend(program.parent().and_then(prefix_of).into_iter().flat_map(beside));
+        needed.push(part.unwrap_or(&program).to_owned());
+    }
+    needed.push(folder);
+    needed
 }
 
 pub(crate) fn is_program(path: &Path) -> bool {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::io::{self, PipeWriter, Read};
 use std::net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener};
-use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
@@ -22,7 +22,7 @@ use super::{Sandboxes, bubblewrap, landlock, seatbelt, toolchains};
 use crate::blocking::lock;
 use crate::network::{self, Arrival, Network, listeners};
 use crate::supervisor::keeper::Setup;
-use crate::supervisor::{KEEPER, channel};
+use crate::supervisor::{KEEPER, Streams, channel};
 use crate::{Backend, Confinement, Launcher, environment};
 
 /// How long a keeper may take to answer.
@@ -70,6 +70,7 @@ pub(crate) struct View {
     pub site: Arc<Site>,
     env: BTreeMap<String, String>,
     stage: Stage,
+    spare: Mutex<Option<Streams>>,
     launcher: Launcher,
     identities: Vec<Option<(u64, u64)>>,
     proxy: AbortHandle,
@@ -157,6 +158,7 @@ impl View {
             site,
             env,
             stage,
+            spare: Mutex::default(),
             launcher,
             identities,
             proxy,
@@ -167,16 +169,29 @@ impl View {
 
     /// Whether it still runs, and still shows the files that it was started on.
     pub(super) fn is_sound(&self) -> bool {
-        let keeper = lock(&self.site.keeper);
-        // A keeper speaks only when asked, so anything to read is its end.
-        let is_silent =
-            poll(&mut [PollFd::new(&*keeper, PollFlags::IN)], Some(&Timespec::default()));
-        is_silent == Ok(0) && self.identities == identities(&self.site.confinement)
+        is_silent(&*lock(&self.site.keeper))
+            && self.identities == identities(&self.site.confinement)
     }
 
-    /// Starts a supervisor on these as its stdin, stdout and stderr.
-    pub(crate) fn run(&self, streams: [BorrowedFd<'_>; 3]) -> io::Result<()> {
-        channel::send(&lock(&self.site.keeper), channel::RUN, &streams)
+    /// A supervisor that waits for its command.
+    pub(crate) fn supervisor(&self) -> io::Result<Streams> {
+        // A command may have killed the spare one.
+        let spare = lock(&self.spare).take().filter(|spare| is_silent(&spare.reports));
+        spare.map_or_else(|| self.fork_supervisor(), Ok)
+    }
+
+    /// Has the next command's supervisor forked while nobody waits for it.
+    pub(crate) fn prepare(&self) {
+        let mut spare = lock(&self.spare);
+        if spare.is_none() {
+            *spare = self.fork_supervisor().ok();
+        }
+    }
+
+    fn fork_supervisor(&self) -> io::Result<Streams> {
+        let (streams, theirs) = Streams::new()?;
+        channel::send(&lock(&self.site.keeper), channel::RUN, &theirs.each_ref().map(AsFd::as_fd))?;
+        Ok(streams)
     }
 
     /// `scrubbed` is the user's environment less its secrets.
@@ -199,6 +214,11 @@ impl View {
     }
 }
 
+/// A keeper or a supervisor speaks only when asked, so anything to read is its end.
+fn is_silent(stream: &impl AsFd) -> bool {
+    poll(&mut [PollFd::new(stream, PollFlags::IN)], Some(&Timespec::default())) == Ok(0)
+}
+
 /// Gives the sandbox a home folder and caches. Returns the variables that lead there.
 fn furnish(
     layout: &mut Layout,
@@ -216,6 +236,7 @@ fn furnish(
         layout.links.insert(home.join(".gitconfig"), stage.git_settings());
     }
     let mut places = redirects.env;
+    places.push(("PYENV_HOOK_PATH".into(), stage.pyenv_hooks()?));
     places.push(("GIT_CONFIG_GLOBAL".into(), stage.git_settings()));
     if confinement.sandbox.backend == Backend::Bubblewrap {
         places.push(("TMPDIR".into(), "/tmp".into()));

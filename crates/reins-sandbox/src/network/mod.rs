@@ -26,9 +26,8 @@ use crate::confine::Site;
 use crate::secrets::Secrets;
 use crate::shell::Registry;
 use crate::{Executor, Launcher, Warden};
-pub(crate) use address::is_loopback;
 #[cfg(target_os = "linux")]
-pub(crate) use address::is_taken;
+pub(crate) use address::{is_loopback, is_taken};
 pub use hosts::default_hosts;
 pub(crate) use query::is_bare_name;
 

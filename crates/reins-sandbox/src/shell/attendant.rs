@@ -11,9 +11,9 @@ use rustix::io::Errno;
 
 use super::Ending;
 use super::capture::Capture;
-use super::launch::{Launch, Streams, Supervisor};
+use super::launch::{Launch, Supervisor};
 use super::registry::Running;
-use crate::supervisor::Report;
+use crate::supervisor::{Report, Request, Streams};
 
 /// How long a supervisor may take to clean up before the attendant does it.
 const PATIENCE: Duration = Duration::from_secs(25);
@@ -30,14 +30,14 @@ impl Drop for GoneOnDrop<'_> {
 }
 
 pub(super) fn attend(launch: Launch, stop: &PipeReader, capture: Capture, running: &Running) {
-    let _gone = GoneOnDrop(running);
+    let gone = GoneOnDrop(running);
     let fail = |cause| running.stop(Ending::Failed(cause));
-    let (mut supervisor, streams) = match launch.start(running) {
+    let (mut supervisor, streams, request) = match launch.start(running) {
         Ok(started) => started,
         Err(error) => return fail(error.to_string()),
     };
     let mut attendant = Attendant { capture, running, reports: Vec::new(), noise: String::new() };
-    if let Err(error) = attendant.relay(&supervisor, streams, stop) {
+    if let Err(error) = attendant.relay(&supervisor, streams, &request, stop) {
         fail(error.to_string());
         supervisor.kill();
     }
@@ -48,6 +48,8 @@ pub(super) fn attend(launch: Launch, stop: &PipeReader, capture: Capture, runnin
         fail("its supervisor never said how it ended".to_owned());
     }
     attendant.capture.finish(running);
+    drop(gone);
+    supervisor.prepare_next();
 }
 
 struct Attendant<'a> {
@@ -60,18 +62,19 @@ struct Attendant<'a> {
 }
 
 impl Attendant<'_> {
-    /// Returns when the supervisor has closed its streams.
+    /// Returns when the supervisor has closed its streams, or has only that left to do.
     fn relay(
         &mut self,
         supervisor: &Supervisor,
         streams: Streams,
+        request: &Request,
         stop: &PipeReader,
     ) -> io::Result<()> {
-        let Streams { request, mut control, mut output, mut reports } = streams;
+        let Streams { mut control, mut output, mut reports } = streams;
         // Starting a sandbox takes a moment, and the command may have been stopped in it.
         if self.running.state().cut_short.is_none() {
             // If the supervisor is dead, its last words say more than this error would.
-            let _ = control.write_all((serde_json::to_string(&request)? + "\n").as_bytes());
+            let _ = control.write_all((serde_json::to_string(request)? + "\n").as_bytes());
         }
         let mut control = Some(control);
         let mut deadline = None;
@@ -101,7 +104,9 @@ impl Attendant<'_> {
             // All that was printed before a report is in the pipe by now, and is taken first.
             self.take_waiting(&mut output, &mut buffer)?;
             self.act_on_reports();
-            if has_report && count == 0 {
+            let state = self.running.state();
+            let is_over = state.exit_code.is_some() && !state.has_survivors;
+            if (has_report && count == 0) || (is_over && supervisor.is_trusted()) {
                 return Ok(());
             }
         }

@@ -1,7 +1,6 @@
 //! Starts a command's supervisor, in a sandbox or outside, with the environment that goes with that.
 
-use std::io::{self, PipeReader, PipeWriter};
-use std::os::fd::AsFd;
+use std::io;
 use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::sync::Arc;
@@ -13,7 +12,7 @@ use tokio::runtime::Handle;
 use super::registry::Running;
 use crate::confine::{Sandboxes, View};
 use crate::network::Network;
-use crate::supervisor::{Request, Tree};
+use crate::supervisor::{Request, Streams, Tree};
 use crate::{Confinement, Launcher, environment};
 
 pub(super) struct Launch {
@@ -25,36 +24,25 @@ pub(super) struct Launch {
     pub runtime: Handle,
 }
 
-/// The server's ends of a supervisor's streams, and what is to be sent.
-pub(super) struct Streams {
-    pub request: Request,
-    pub control: PipeWriter,
-    pub output: PipeReader,
-    pub reports: PipeReader,
-}
-
 pub(super) enum Supervisor {
     Outside(Child),
     /// The sandbox's keeper does for it what the methods below do for a child.
-    Inside {
-        _view: Arc<View>,
-    },
+    Inside(Arc<View>),
 }
 
 impl Launch {
     /// Blocks.
-    pub(super) fn start(self, running: &Running) -> io::Result<(Supervisor, Streams)> {
+    pub(super) fn start(self, running: &Running) -> io::Result<(Supervisor, Streams, Request)> {
         let Self { cwd, confinement, sandboxes, network, runtime } = self;
         // Before the command can move a `.env` to a name that is not looked for.
         network.secrets.search_new_roots();
-        let (their_control, control) = io::pipe()?;
-        let ((output, their_output), (reports, their_reports)) = (io::pipe()?, io::pipe()?);
-        let (supervisor, env) = match (running.terms.place, confinement) {
+        let (supervisor, streams, env) = match (running.terms.place, confinement) {
             (Place::Outside, confinement) => {
                 let Launcher { program, args } = &network.launcher;
                 let mut command = Command::new(program);
                 command.args(args).env_clear();
-                command.stdin(their_control).stdout(their_output).stderr(their_reports);
+                let (streams, [stdin, stdout, stderr]) = Streams::new()?;
+                command.stdin(stdin).stdout(stdout).stderr(stderr);
                 let child = command.spawn().map_err(|error| {
                     let program = program.display();
                     io::Error::other(format!("its supervisor, {program}, could not start: {error}"))
@@ -62,7 +50,7 @@ impl Launch {
                 running.update(|state| state.supervisor = Some(Pid::from_child(&child)));
                 let mut env = environment::outside(&network.env, &network.secrets);
                 env.extend(confinement.iter().flat_map(|it| it.outside_env.clone()));
-                (Supervisor::Outside(child), env)
+                (Supervisor::Outside(child), streams, env)
             }
             (_, None) => return Err(io::Error::other("there is no sandbox")),
             (place, Some(confinement)) => {
@@ -71,15 +59,15 @@ impl Launch {
                     sandboxes.view(&confinement, place == Place::ReadOnly).map_err(|error| {
                         io::Error::other(format!("the sandbox could not start: {error}"))
                     })?;
-                view.run([their_control.as_fd(), their_output.as_fd(), their_reports.as_fd()])?;
+                let streams = view.supervisor()?;
                 running.update(|state| state.site = Arc::downgrade(&view.site));
                 let scrubbed = environment::scrubbed(&network.env, &network.secrets);
                 let env = view.env_for(scrubbed, &running.ticket, &running.terms.queries)?;
-                (Supervisor::Inside { _view: view }, env)
+                (Supervisor::Inside(view), streams, env)
             }
         };
         let request = Request { command: running.command.clone(), cwd, env };
-        Ok((supervisor, Streams { request, control, output, reports }))
+        Ok((supervisor, streams, request))
     }
 }
 
@@ -88,6 +76,17 @@ impl Supervisor {
     pub(super) fn wake(&self) {
         if let Self::Outside(child) = self {
             let _ = kill_process(Pid::from_child(child), Signal::CONT);
+        }
+    }
+
+    /// Whether its reports can be believed: only inside can no command get at its streams.
+    pub(super) fn is_trusted(&self) -> bool {
+        matches!(self, Self::Inside(_))
+    }
+
+    pub(super) fn prepare_next(&self) {
+        if let Self::Inside(view) = self {
+            view.prepare();
         }
     }
 

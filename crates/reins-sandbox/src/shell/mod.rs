@@ -167,10 +167,6 @@ impl Executor {
         let mut outcome = self.registry.settle(&running);
         if let Some(confinement) = confinement.filter(|_| terms.place == Place::Outside) {
             outcome.notes.extend(explain_outside(&outcome.output, &confinement));
-            // The next command runs inside, and can only start where it can see.
-            let is_shown =
-                |cwd: &PathBuf| confinement.worktrees.iter().any(|it| cwd.starts_with(it));
-            outcome.cwd = outcome.cwd.filter(is_shown);
         }
         Ok(outcome)
     }

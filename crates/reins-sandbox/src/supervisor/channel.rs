@@ -1,6 +1,6 @@
 //! Messages between the server and a keeper: one byte, with descriptors attached.
 
-use std::io::{self, IoSlice, IoSliceMut};
+use std::io::{self, IoSlice, IoSliceMut, PipeReader, PipeWriter};
 use std::mem::MaybeUninit;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -20,6 +20,22 @@ pub(crate) const SOCKET_V6: u8 = b'6';
 pub(crate) const REPLY: u8 = b'k';
 
 const ROOM: usize = rustix::cmsg_space!(ScmRights(3));
+
+/// The server's ends of a supervisor's streams.
+pub(crate) struct Streams {
+    pub control: PipeWriter,
+    pub output: PipeReader,
+    pub reports: PipeReader,
+}
+
+impl Streams {
+    /// Also returns the supervisor's stdin, stdout and stderr.
+    pub(crate) fn new() -> io::Result<(Self, [OwnedFd; 3])> {
+        let (stdin, control) = io::pipe()?;
+        let ((output, stdout), (reports, stderr)) = (io::pipe()?, io::pipe()?);
+        Ok((Self { control, output, reports }, [stdin.into(), stdout.into(), stderr.into()]))
+    }
+}
 
 pub(crate) fn send(socket: &UnixStream, tag: u8, attached: &[BorrowedFd<'_>]) -> io::Result<()> {
     let mut room = [MaybeUninit::uninit(); ROOM];

@@ -5,8 +5,8 @@
 //!
 //! - stdin brings one [`Request`] as a line of JSON. Its end, for any reason, ends the command.
 //! - stdout is handed to the command, for all its output.
-//! - stderr carries [`Report`]s as lines of JSON. They bear no authority: the command runs as the
-//!   same user and could forge them.
+//! - stderr carries [`Report`]s as lines of JSON. They bear no authority: outside a sandbox the
+//!   command could forge them.
 //!
 //! It exits once no process of the command is left. In a sandbox, a [`keeper`] forks it.
 
@@ -35,6 +35,7 @@ use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
 use crate::confine::toolchains::{is_program, search_path};
+pub(crate) use channel::Streams;
 pub(crate) use table::descendants;
 use tree::ADOPTS_ORPHANS;
 pub(crate) use tree::Tree;

@@ -125,6 +125,9 @@ async fn toolchains_and_certificates_under_the_home_folder_work() {
         config.env.entry("PATH".into()).and_modify(|path| *path += &format!(":{home}/kit/bin"));
     });
     space.script("../home/kit/bin/tool", "cat \"$(dirname \"$0\")/../lib/part\"");
+    space.script("../home/kit/part/bin/inner", "cat ~/kit/part/data");
+    space.put("../home/kit/part/data", "inner\n");
+    space.link("../home/kit/bin/inner", "../part/bin/inner");
     space.script("../home/apps/linked", "echo linked");
     space.put("../home/kit/lib/part", "tool\n");
     space.put("../home/company.crt", "certificate\n");
@@ -132,9 +135,10 @@ async fn toolchains_and_certificates_under_the_home_folder_work() {
     space.put("../home/.cargo/config.toml", "[net]\n");
     space.link("../home/.npmrc", "dotfiles/npmrc");
     space.link("../home/kit/bin/linked", "../../apps/linked");
-    let printed =
-        space.bash("tool; linked; cat $SSL_CERT_FILE ~/.npmrc $CARGO_HOME/config.toml").await;
-    assert_eq!(printed, "tool\nlinked\ncertificate\nfund=false\n[net]\n");
+    let printed = space
+        .bash("tool; inner; linked; cat $SSL_CERT_FILE ~/.npmrc $CARGO_HOME/config.toml")
+        .await;
+    assert_eq!(printed, "tool\ninner\nlinked\ncertificate\nfund=false\n[net]\n");
     space.bash("mkdir $CARGO_HOME/registry").await;
     assert!(space.base.join("data/caches/cargo/registry").exists());
     space.fails("echo x >>$CARGO_HOME/config.toml").await;
@@ -227,13 +231,19 @@ async fn a_worktree_that_was_made_anew_is_the_one_that_commands_get() {
 }
 
 #[tokio::test]
-async fn a_command_outside_leaves_the_next_one_a_folder_that_it_can_see() {
+async fn a_working_folder_that_the_sandbox_hides_is_no_dead_end() {
     let space = Space::new();
     space.put("../elsewhere/file", "");
     space.agree(|terms| terms.place = Place::Outside);
-    space.bash("cd ../elsewhere; echo x >file").await;
+    space.bash("cd ../elsewhere").await;
+    space.bash("echo x >>file").await;
     space.agree(|terms| terms.place = Place::Inside);
-    assert_eq!(space.bash("pwd").await.trim(), space.root.to_str().unwrap());
+    // Without mounts a command can start there, and so can leave by itself.
+    let back = format!("touch made; cd '{}'", space.root.display());
+    let text = space.run("bash", json!({"command": back})).await.text;
+    assert!(text.contains("The working folder is now"), "{text}");
+    assert_eq!(space.bash("pwd; ls").await.trim(), space.root.to_str().unwrap());
+    assert!(!space.base.join("elsewhere/made").exists());
 }
 
 #[tokio::test]
