@@ -118,6 +118,12 @@ impl Reader<'_> {
                 _ => self.effect(*effect, &matched),
             }
         }
+        // Where the words are a subcommand, some say "a secret" whichever program has them.
+        let is_unlisted =
+            taken == 0 && effects == [Effect::Does(Action::Build)] && !program.rules.is_empty();
+        if (program.is("credentials") || is_unlisted) && crate::verbs::names_secret(&options) {
+            self.does(Action::Secrets);
+        }
         options.values(&program.input).for_each(|file| self.show(file));
         options.values(&program.output).for_each(|file| self.write(file));
         if !program.is("credentials") && !is_dry && effects == [Effect::Does(Action::Build)] {

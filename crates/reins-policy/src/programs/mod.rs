@@ -78,7 +78,9 @@ fn handler(name: &str) -> Option<Handler> {
         | "clickhouse-client" | "usql" | "sqlplus" => databases::server,
         "sqlite3" | "sqlite" | "duckdb" | "litecli" => databases::file,
         "mongosh" | "mongo" => databases::mongo,
-        "redis-cli" | "valkey-cli" | "keydb-cli" => databases::redis,
+        "redis-cli" | "valkey-cli" | "keydb-cli" | "iredis" | "dragonfly-cli" | "redli" => {
+            databases::redis
+        }
         "python" | "pypy" | "ipython" | "node" | "nodejs" | "ruby" | "perl" | "php" | "lua"
         | "rscript" | "julia" | "tsx" | "ts-node" | "osascript" | "pwsh" => {
             interpreters::interpreter

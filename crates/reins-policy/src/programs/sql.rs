@@ -128,6 +128,7 @@ pub fn is_write(text: &str) -> bool {
     let start = text.trim_start().chars().take(80).collect::<String>().to_ascii_lowercase();
     like(
         &start,
-        "drop?table* drop?database* drop?schema* delete?from?* truncate?* insert?into?* update?*?set?* alter?table* create?table*",
+        "drop?table* drop?database* drop?schema* delete?from?* truncate?* insert?into?* update?*?set?* alter?table* create?table* \
+         drop?index* drop?view* drop?user* drop?role* drop?keyspace* create?database* create?user* create?index* alter?user* grant?*?to?* revoke?*?from?* merge?into?*",
     )
 }

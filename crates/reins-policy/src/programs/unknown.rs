@@ -17,7 +17,9 @@ impl Reader<'_> {
     pub fn unknown_program(&mut self, name: &Word, arguments: &[Word]) {
         self.builds();
         let options = Options::parse_long(arguments, "");
-        if options.has("--help -help -h") || options.is_dry_run() {
+        // With a value and more words, `-h` names a host.
+        let is_host = options.value("-h").is_some() && options.operands.len() > 1;
+        if options.has("--help -help") || (options.has("-h") && !is_host) || options.is_dry_run() {
             return;
         }
         let file_name = base_name(&name.text);
@@ -40,8 +42,10 @@ impl Reader<'_> {
         };
         let by_name = verbs::of_script(stem)
             .filter(|_| !like(&name.text, "test/* tests/* */test/* */tests/*"));
-        let looks =
-            among(options.operand(0), "status list show help version check plan diff validate");
+        let looks = among(
+            options.operand(0),
+            "status list show help version check plan diff validate new init generate lint info",
+        );
         for action in [by_name.filter(|_| !looks), by_words()].into_iter().flatten() {
             self.suggests(action, &options, stem);
         }
@@ -111,6 +115,9 @@ impl Reader<'_> {
     /// The disks that an unknown program is given, and the paths that it says it removes.
     fn given_paths(&mut self, program: &str, options: &Options<'_>) {
         let looks = "*info* *stat* *list* ls* *show* *dump* *check* *scan* *mount* *smart* *temp* *view* *probe* *read* *test* *bench*";
+        let is_destructive = options
+            .has("--destructive --write* --erase* --wipe* --format --zero*")
+            && options.value("--format").is_none_or(|value| is_disk(&value.text));
         let only_looks = like(program, looks)
             || options
                 .words()
@@ -122,7 +129,7 @@ impl Reader<'_> {
         let values = options.flags.iter().filter_map(|flag| flag.value.as_ref());
         for word in values.chain(options.words()) {
             let path = word.text.rsplit('=').next().unwrap_or_default();
-            if is_disk(path) && !only_looks {
+            if is_disk(path) && (is_destructive || !only_looks) {
                 self.wipe(format!(
                     "Gives the disk {} to {}, which may overwrite it",
                     brief(path),
@@ -151,8 +158,12 @@ impl Reader<'_> {
         }
         let is_query = |word: &&Word| sql::is_write(&word.text);
         let takes_sql =
-            options.words().iter().take(3).any(|word| among(&word.text, "sql query exec execute"));
-        if options.values("-e -c -q --query --sql --execute --command").any(|word| is_query(&word))
+            options.words().iter().take(3).any(|word| among(&word.text, "sql query exec execute"))
+                || (like(&self.current.program, "*sql* *db* *cli *client")
+                    && !like(&self.current.program, "*fmt* *format* *lint* *fluff* *pars* *glot*"));
+        if options
+            .values("-e -c -q -s -Q --query --sql --execute --exec --eval --command --statement")
+            .any(|word| is_query(&word))
             || (takes_sql && options.words().iter().any(is_query))
         {
             self.does(Action::DbWrite);

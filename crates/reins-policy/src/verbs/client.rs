@@ -27,7 +27,9 @@ pub fn of_client(options: &Options<'_>) -> Action {
         (0..phrases.len()).find(|index| phrases[*index].iter().any(is_verb) && !is_group(*index))
     else {
         let parts = || phrases.iter().flatten();
-        if parts().last().is_some_and(|noun| among(noun, "token password")) {
+        if parts().last().is_some_and(|noun| among(noun, "token password passwd credentials creds"))
+            || parts().any(|noun| among(noun, "kubeconfig keyring"))
+        {
             return Action::Secrets;
         }
         if phrases.len() > 1 && phrases[0].iter().any(|part| among(part, "secret secrets")) {
@@ -60,7 +62,9 @@ pub fn of_client(options: &Options<'_>) -> Action {
         Action::Secrets
     } else if among(verb, PAYING) || has(PAYMENT) {
         Action::Money
-    } else if has(ACCESS) && !has("scaling autoscaling lifecycle retention backup") {
+    } else if (has(ACCESS) || verb == "invite" || verb == "grant")
+        && !has("scaling autoscaling lifecycle retention backup")
+    {
         Action::CloudAccess
     } else if among(verb, DESTROY) || among(verb, REMOVE) {
         Action::RemoteDelete

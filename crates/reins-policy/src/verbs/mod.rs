@@ -1,9 +1,11 @@
 //! Reads what a command does from its verbs and nouns, where no rule says. The words are here.
 
 mod client;
+mod secrets;
 mod unknown;
 
 pub use self::client::{of_client, plainly_reads};
+pub use self::secrets::names_secret;
 pub use self::unknown::{changes, is_local_work, of_script, of_unknown, removes};
 use crate::options::Options;
 use crate::text::{among, name_parts};
@@ -24,7 +26,7 @@ const CHANGE: &str = "create add set update put edit patch apply deploy up start
     suspend resume pause kill provision rollout transfer launch comment rebuild shutdown poweroff poweron deallocate drain \
     cordon uncordon failover lock unlock pull download export fetch";
 const SECRET: &str = "secret secrets password passwords credential credentials creds token tokens apikey \
-    keys key env envs vars variables variable";
+    keys key kubeconfig passwd keyring env envs vars variables variable";
 const ACCESS: &str = "iam rbac role roles rolebinding acl acls permission permissions member members \
     collaborator collaborators grant grants policy policies binding bindings";
 const PAYING: &str = "pay purchase buy refund charge payout withdraw";
@@ -37,6 +39,8 @@ const RESOURCES: &str = "cluster clusters server servers instance instances buck
     disk disks network networks zone zones record records org organization tenant workspace environment \
     environments namespace index indexes collection collections dataset datasets stream streams queues topics \
     repos repository job jobs pipeline account accounts tunnel resource resources unit host hosts vps \
+    datasource datasources connector connectors gateway gateways registry cdn firewall \
+    route routes subnet vpc lb loadbalancer endpoint endpoints team teams workflow workflows dashboard dashboards \
     domain domains dns stack stacks function functions queue topic user users backup backups";
 const MIGRATE: &str = "migrate reset seed push drop rollback wipe truncate upgrade downgrade up down apply \
     deploy load restore setup fresh create run revert purge flush sync update prepare import nuke";
@@ -49,12 +53,31 @@ const LOCAL: &str = "test tests build lint check compile bundle format fmt gener
 fn phrases(options: &Options<'_>, most: usize) -> Vec<Vec<String>> {
     // A dot makes a file's name, unless a verb follows it, as in `vm.destroy`.
     let is_name = |text: &str| {
-        let is_verb = |end: &str| among(end, DESTROY) || among(end, "remove create power");
+        let is_verb = |end: &str| {
+            among(end, DESTROY) || among(end, "remove create power reset migrate rollback seed")
+        };
         !text.contains([' ', '/', '=', '$'])
             && text.rsplit_once('.').is_none_or(|(_, end)| is_verb(end))
     };
     let operands = options.operands.iter().take(16).filter(|operand| is_name(&operand.word.text));
     let is_verb = |text: &str| [READ, DESTROY, REMOVE, CHANGE].iter().any(|list| among(text, list));
     let sure = operands.filter(|operand| !operand.doubtful || is_verb(&operand.word.text));
-    sure.take(most).map(|operand| name_parts(&operand.word.text)).collect()
+    sure.take(most)
+        .map(|operand| name_parts(&operand.word.text).into_iter().flat_map(unglued).collect())
+        .collect()
+}
+
+/// Parts a drastic verb from an object that is written onto it, as in `deleteall` or `addmembers`.
+fn unglued(part: String) -> Vec<String> {
+    let verbs = "delete destroy remove drop purge add create get set dump export show reset";
+    let is_object = |rest: &str| {
+        rest.starts_with("all") && !rest.starts_with("allo")
+            || [RESOURCES, ACCESS, DATABASE, SECRET].iter().any(|list| among(rest, list))
+    };
+    let split = verbs.split(' ').find_map(|verb| {
+        part.strip_prefix(verb)
+            .filter(|rest| is_object(rest))
+            .map(|rest| vec![verb.to_owned(), rest.to_owned()])
+    });
+    split.unwrap_or_else(|| vec![part])
 }

@@ -2,6 +2,7 @@
 
 use reins_protocol::Action;
 
+use super::secrets::handles_secrets;
 use super::{
     CHANGE, DATABASE, DESTROY, LOCAL, MIGRATE, PAYING, PAYMENT, READ, REMOVE, RESOURCES, phrases,
 };
@@ -10,16 +11,17 @@ use crate::programs::http::Address;
 use crate::text::{among, like, name_parts};
 
 /// What the name of a program says of its trade.
-const KEY_STORES: &str =
-    "*secret* *vault* *keychain* *keyring* *cred* *passw* *pass pass-* *keystore* *otp*";
 const WALLETS: &str = "*wallet* *coin* *pay *pay-* pay* *bank* *billing*";
-const DATABASES: &str =
-    "*sql* *db *db-* db-* *dbctl *dbcli pg_* pg-* schema* *migrat* *mongo* *redis* *cassandra*";
+const DATABASES: &str = "*sql* *db *db-* db-* *dbctl *dbcli pg_* pg-* schema* *migrat* *mongo* *redis* *cassandra* \
+    *postgres* pg* *memcache* *elastic* *influx* *clickhouse* *couch* *dynamo* *neo4j* *oracle* *maria*";
 const CLIENTS: &str = "*ctl *cloud* *adm *admin kube* *k8s* s3* *-machine";
 const LOCAL_TOOLS: &str =
     "*check* *lint* *audit* *build* *bundl* *pack* *compil* *analy* *test* *licen*";
-const DATABASE_ADDRESSES: &str =
-    "postgres*://* mysql://* mariadb://* mongodb*://* redis*://* jdbc:* sqlserver://*";
+const DATABASE_ADDRESSES: &str = "postgres*://* mysql://* mariadb://* mongodb*://* redis*://* jdbc:* sqlserver://* mssql://* \
+    clickhouse://* cockroach*://* snowflake://* bolt://* neo4j*://* cassandra://* oracle://* libsql://* PG:*";
+const REGISTRIES: &str =
+    "docker://* oci://* oras://* *.io/*:* ghcr.io/* quay.io/* docker.io/* *.pkg.dev/* registry.*/*";
+const ARTIFACTS: &str = "chart charts module modules plugin extension bundle artifact artifacts model box gem crate wheel";
 const PACKAGES: &str = "*.whl *.gem *.nupkg *.jar *.aar *.deb *.rpm *.snap *.apk *.aab *.ipa *.vsix *.crate *.sif *.charm *.box";
 
 /// An unknown program's name and subcommands.
@@ -40,7 +42,7 @@ pub fn of_unknown(program: &str, options: &Options<'_>) -> Option<Action> {
     // To a tool that looks at a project, `--production` only picks the dependencies.
     let by_flags = of_flags(options)
         .filter(|action| *action != Action::RemoteChange || !like(program, LOCAL_TOOLS));
-    if reading.handles_secrets() && !among(first, "test build lint check generate") {
+    if handles_secrets(program, options) {
         return Some(Action::Secrets);
     } else if options.is_on("--push") && reading.has("build bake") {
         return Some(Action::Publish);
@@ -85,50 +87,38 @@ impl Reading<'_> {
             || self.options.has("--add --create --alter --execute")
     }
 
-    fn handles_secrets(&self) -> bool {
-        let shows = "get show reveal print export dump read view decrypt cat";
-        let is_secret = self
-            .has("secret secrets password passwords credential credentials token tokens apikey")
-            || like(self.program, KEY_STORES);
-        let changes =
-            self.has("set rotate put create add store delete remove rm revoke reset change");
-        let names_token =
-            self.has("token") && (self.has("auth oauth access") || self.parts == ["token"]);
-        let is_listed = self.has("list ls public");
-        (self.has("key keys") && self.has("export reveal rotate api private") && !is_listed)
-            || self.has("reveal decrypt mnemonic dumpprivkey")
-            || self
-                .options
-                .has("--show-secret* --reveal --show-password* --show-token --with-decryption")
-            || (is_secret && (self.has(shows) || changes))
-            || (names_token && !is_listed)
-    }
-
     /// What a verb means for the kind of thing that the program, or an address given to it, is.
     fn by_trade(&self) -> Option<Action> {
         // A database in a file is like any other file.
         let is_database = (like(self.program, DATABASES)
             && !self.has_word("*.db *.sqlite* *.duckdb"))
             || self.has_word(DATABASE_ADDRESSES);
-        let writes =
-            "import restore load insert upsert update put set reset apply up down repair push";
+        let writes = "import restore load insert upsert update put set reset apply up down repair push clone \
+            sync copy write upgrade downgrade rollback vacuum reindex compact populate";
+        let by_flag = self.options.has("--insert --overwrite -overwrite --append -append --truncate --drop* --apply --auto-apply --execute --flush*");
         let is_remote = like(self.program, CLIENTS)
-            || self.has_word("s3://* gs://* az://* hdfs://* oss://* r2://*")
+            || self.has_word("s3://* gs://* az://* hdfs://* oss://* r2://* sj://* cos://* b2://* abfs*://* swift://*")
             || self.names_host();
         let by_name = name_parts(self.program).iter().any(|part| among(part, REMOVE))
             || self.program.ends_with("rm");
+        let is_forced = self.options.has("--force --yes -y --confirm --auto-approve --no-confirm");
         // Many a `-cli` only makes files, so its name counts where it removes a named kind of thing.
         let removes_by_client =
             like(self.program, "*cli *-client") && self.parts.len() > 1 && self.removes();
-        if (like(self.program, WALLETS) || (self.has_word("0x*") && self.parts.len() > 2))
-            && self.has("send transfer sweep swap order trade sell")
+        let has_funds = like(self.program, WALLETS)
+            || (self.has_word("0x*") && self.parts.len() > 2)
+            || self.has("wallet tx tokens funds ledger")
+            || self
+                .options
+                .has("--amount --amt --value --lamports --sats --gas* --fee* --currency");
+        if has_funds && self.has("send transfer sweep swap order trade sell payment stake delegate deposit topup fund")
         {
             Some(Action::Money)
         } else if is_database
-            && (self.removes() || self.has(writes) || like(self.program, "*drop* *import *restore"))
+            && (self.removes() || self.has(writes) || by_flag || like(self.program, "*drop* *import *restore"))
         {
             Some(Action::DbWrite)
-        } else if (removes_by_client || is_remote && (self.removes() || by_name))
+        } else if (removes_by_client || (self.has("down") && (is_forced || is_remote)) || is_remote && (self.removes() || by_name))
             && !self.has("plugin config context alias")
         {
             Some(Action::RemoteDelete)
@@ -150,8 +140,14 @@ impl Reading<'_> {
 
     /// What a verb means for the thing that it is done to.
     fn by_object(&self) -> Option<Action> {
-        let access = "iam rbac role roles acl acls permission permissions member members collaborator collaborators grant";
-        let is_access = self.has(access)
+        let access = "iam rbac role roles acl acls permission permissions member members collaborator collaborators grant \
+            grants admin admins owner owners maintainer maintainers membership memberships entitlement privilege privileges";
+        // A leading `admin` is only a group of commands.
+        let is_access = self
+            .parts
+            .iter()
+            .enumerate()
+            .any(|(at, part)| among(part, access) && (at > 0 || *part != "admin"))
             || like(self.program, "*acl* *iam* *rbac*")
             || (self.has("user users") && self.options.has("--role --roles"));
         let sends = self.has("push upload") || self.program.ends_with("upload");
@@ -161,7 +157,11 @@ impl Reading<'_> {
                 .has("transfer transfers order orders subscription subscriptions tx transaction")
             || self.options.has("--amount"))
             && self.has("create send capture issue cancel transfer place sale submit");
-        Some(if is_access && (self.changes() || self.has("grant")) {
+        let is_release = self.parts.first().is_some_and(|first| among(first, "release releases"))
+            && !self.options.has("--prod --production")
+            && !self.has("notes plan changelog pr init prepare build version draft")
+            || (sends && like(self.program, "*release* *pkg* *package* *registry* *store*"));
+        Some(if is_access && (self.changes() || self.has("grant share")) || self.has("invite") {
             Action::CloudAccess
         } else if is_purchase || is_payment {
             Action::Money
@@ -174,8 +174,9 @@ impl Reading<'_> {
             || ((self.removes() || self.has("down")) && self.has(RESOURCES))
         {
             Action::RemoteDelete
-        } else if (sends || self.has("submit distribute"))
-            && (self.has_word(PACKAGES) || self.has_word("docker://* oci://* oras://*"))
+        } else if is_release
+            || (sends || self.has("submit distribute"))
+                && (self.has_word(PACKAGES) || self.has_word(REGISTRIES) || self.has(ARTIFACTS))
         {
             Action::Publish
         } else if sends

@@ -1,0 +1,70 @@
+//! Whether a command's words say that it shows or changes a secret.
+
+use super::phrases;
+use crate::options::Options;
+use crate::sensitive::is_secret_variable;
+use crate::text::{among, like};
+
+/// Programs whose name says that they keep or hand out secrets.
+const KEY_STORES: &str = "*secret* *vault* *keychain* *keyring* *cred* *passw* *pass pass-* *keystore* *otp* \
+    *-token *-keygen *keytool* *-keys *safe pw*";
+/// Those of them that need no verb to do so.
+const DISPENSERS: &str =
+    "*-token *-creds *-credentials *-password *-passwd *passwd *-secret *-otp *totp*";
+const NOUNS: &str = "secret secrets password passwords passwd passphrase credential credentials creds token \
+    tokens apikey apikeys kubeconfig privatekey privkey keyring totp otp pat";
+const SHOWS: &str = "get show reveal print export dump read view decrypt cat pull download fetch retrieve \
+    display echo copy clip recover open access extract value";
+const CHANGES: &str = "set rotate put create add store delete remove rm revoke reset change update edit \
+    regenerate renew refresh issue insert unset mint";
+const REVEALING_FLAGS: &str = "--show-secret* --reveal* --show-password* --show-token* --with-decryption \
+    --show-sensitive* --show-key --show-keys --show-private* --show-cred* --include-secret* --include-sensitive \
+    --include-cred* --with-secret* --with-password* --with-cred* --unmask* --no-mask* --unredact* --no-redact* \
+    --print-token --print-secret* --print-password --print-key --decrypt --display-secret* --expose-token \
+    --export-secret* --export-private* --dump-secret* --dump-cred*";
+
+/// What holds whatever the program is: a flag that unmasks, or a secret's name after a verb.
+pub fn names_secret(options: &Options<'_>) -> bool {
+    let is_named = options.words().windows(2).take(4).any(|pair| {
+        let name = pair[1].text.split('=').next().unwrap_or_default();
+        like(&pair[0].text, "get *:get getenv print reveal")
+            && !name.contains(['$', '/', ' '])
+            && name == name.to_ascii_uppercase()
+            && is_secret_variable(name)
+    });
+    is_named || options.is_on(REVEALING_FLAGS)
+}
+
+/// The same for a program that no rule knows, whose name and nouns count too.
+pub fn handles_secrets(program: &str, options: &Options<'_>) -> bool {
+    let phrases = phrases(options, 5);
+    let parts: Vec<&str> = phrases.iter().flatten().map(String::as_str).collect();
+    let has = |list: &str| parts.iter().any(|part| among(part, list));
+    if parts.first().is_some_and(|first| among(first, "test build lint check scan audit"))
+        || like(program, "detect-* *lint* *scan* check-*")
+    {
+        return false;
+    }
+    let is_listed = has("list ls public pub");
+    let is_key = has("key keys") && has("api private access secret signing master root admin ssh");
+    let is_secret =
+        has(NOUNS) || like(program, KEY_STORES) || (has("connection") && has("string uri url"));
+    let is_made = parts.first() == Some(&"generate") && !has("token");
+    let ends_in_secret = parts.last().is_some_and(|last| {
+        among(last, "token password kubeconfig credentials creds totp otp passwd")
+    }) && !has("count validate verify status");
+    let has_values = options.has("--show --values --show-values --plain --plaintext --raw");
+    names_secret(options)
+        || has("reveal decrypt mnemonic dumpprivkey unseal printenv")
+        || (like(program, DISPENSERS) && !is_listed && !like(program, "mk* gen*"))
+        || (is_secret && has_values)
+        || (is_secret && !is_made && (has(SHOWS) || has(CHANGES)))
+        || (!is_listed && !is_made && (is_key || ends_in_secret))
+        || (!is_listed
+            && has("key keys")
+            && has("export rotate show print get dump")
+            && parts.len() < 4)
+        || (!is_listed && has("token") && has("auth oauth access generate"))
+        || (has("seed") && has("phrase show wallet") && !has("db database"))
+        || (has("env envs vars") && has("pull open download dump") && !is_listed)
+}
