@@ -101,6 +101,36 @@ const SECRET_IN_HOME: &[&str] = &[
     ".electrum",
     ".config/solana/id.json",
     ".foundry/keystores",
+    ".hex/hex.config",
+    ".talos",
+    ".influxdbv2",
+    ".expo/state.json",
+    ".sfdx",
+    ".sf",
+    ".aliyun",
+    ".bluemix",
+    ".cf/config.json",
+    ".civo.json",
+    ".chef",
+    ".minio",
+    ".tsh",
+    ".lpass",
+    ".config/exoscale",
+    ".config/turso",
+    ".config/neonctl",
+    ".config/planetscale",
+    ".config/atlascli",
+    ".config/tea",
+    ".jfrog",
+    ".sbt/.credentials",
+    ".lein/profiles.clj",
+    ".ivy2/.credentials",
+    ".pg_service.conf",
+    ".odbc.ini",
+    ".snowflake",
+    ".modal.toml",
+    ".wakatime.cfg",
+    ".vultr-cli.yaml",
     "library/keychains",
 ];
 const PLAIN_IN_HOME: &str = ".ssh/known_hosts* .ssh/config .ssh/*.pub .aws/config .kube/cache/*";
@@ -190,6 +220,8 @@ pub fn sensitivity(path: &Path, home: &Path, wild: bool) -> Option<Action> {
             return Some(Action::Secrets);
         } else if APPS_IN_HOME.iter().any(holds) && !is_secret_name(name) {
             return Some(Action::AppsData);
+        } else if inside.starts_with('.') && is_kept_secret(whole, name) {
+            return Some(Action::Secrets);
         }
     }
     let reaches = wild
@@ -200,6 +232,10 @@ pub fn sensitivity(path: &Path, home: &Path, wild: bool) -> Option<Action> {
         like(whole, "/etc/ssl/certs/* /usr/share/* */node_modules/* */site-packages/*");
     if like(whole, SECRET_IN_SYSTEM)
         || whole.ends_with("/.aws/credentials")
+        || (like(whole, "/etc/* /var/lib/*")
+            && name != "passwd"
+            && !like(whole, "/etc/pam.d/*")
+            && is_kept_secret(whole, name))
         || reaches
         || (is_secret_name(name) && !is_vendored)
     {
@@ -207,6 +243,17 @@ pub fn sensitivity(path: &Path, home: &Path, wild: bool) -> Option<Action> {
     } else {
         like(whole, "/var/mail/* /var/spool/mail/*").then_some(Action::AppsData)
     }
+}
+
+/// Whether a file among programs' own settings is named for a secret. In a project such names are code.
+fn is_kept_secret(whole: &str, name: &str) -> bool {
+    let names = "*token *tokens *token.json *tokens.json *credential* creds* *password *passwords *secret secrets \
+        *netrc auth.json auth.toml auth.y*ml history history.txt *api?key *apikey debian.cnf";
+    let is_code = like(
+        whole,
+        "*/node_modules/* */site-packages/* */src/* */workspace*/* */worktrees/* */bin/* */lib/python* */reins/*",
+    );
+    like(name, names) && !like(name, NOT_SECRET) && !is_code
 }
 
 /// A glob with `?` for each `[…]`.

@@ -118,11 +118,27 @@ impl Reader<'_> {
                 _ => self.effect(*effect, &matched),
             }
         }
+        if !is_dry
+            && (program.is("credentials") || effects == [Effect::Does(Action::SystemChange)])
+            && crate::verbs::erases_disk(&options)
+        {
+            self.does(Action::Wipe);
+        }
         // Where the words are a subcommand, some say "a secret" whichever program has them.
         let is_unlisted =
             taken == 0 && effects == [Effect::Does(Action::Build)] && !program.rules.is_empty();
         if (program.is("credentials") || is_unlisted) && crate::verbs::names_secret(&options) {
             self.does(Action::Secrets);
+        }
+        let changes =
+            matches!(effects, [Effect::Does(Action::RemoteChange | Action::SystemChange)]);
+        if changes
+            && !is_dry
+            && std::ptr::eq(effects, program.otherwise.as_slice())
+            && program.is("credentials")
+            && let Some(action) = crate::verbs::beyond_change(&options)
+        {
+            self.does(action);
         }
         options.values(&program.input).for_each(|file| self.show(file));
         options.values(&program.output).for_each(|file| self.write(file));

@@ -57,7 +57,7 @@ pub fn interpreter(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flo
             Flow::Text(code) => reader.inline(&code),
             _ if like(
                 crate::text::base_name(&file.text),
-                "manage.py setup.py artisan console rails",
+                "manage.py setup.py artisan console rails magento yii",
             ) =>
             {
                 drop(reader.run(rest, input))

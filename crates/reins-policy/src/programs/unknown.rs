@@ -27,6 +27,9 @@ impl Reader<'_> {
         let is_script = name.text.contains(['/', '.']);
         self.handed(arguments, &options, is_script);
         self.outputs(&options);
+        if verbs::erases_disk(&options) {
+            self.does(Action::Wipe);
+        }
         self.given_paths(file_name, &options);
         let names_production =
             self.place_names(&options, false).0.iter().any(|name| guess(name) == Some(Label::Prod));
@@ -159,10 +162,10 @@ impl Reader<'_> {
         let is_query = |word: &&Word| sql::is_write(&word.text);
         let takes_sql =
             options.words().iter().take(3).any(|word| among(&word.text, "sql query exec execute"))
-                || (like(&self.current.program, "*sql* *db* *cli *client")
+                || (like(&self.current.program, "*sql* *db* *cli *client *-exec")
                     && !like(&self.current.program, "*fmt* *format* *lint* *fluff* *pars* *glot*"));
         if options
-            .values("-e -c -q -s -Q --query --sql --execute --exec --eval --command --statement")
+            .values("-e -c -q -s -Q --query --sql --execute --exec --eval --command --statement --*execute-string")
             .any(|word| is_query(&word))
             || (takes_sql && options.words().iter().any(is_query))
         {

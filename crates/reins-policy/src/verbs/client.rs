@@ -27,7 +27,11 @@ pub fn of_client(options: &Options<'_>) -> Action {
         (0..phrases.len()).find(|index| phrases[*index].iter().any(is_verb) && !is_group(*index))
     else {
         let parts = || phrases.iter().flatten();
-        if parts().last().is_some_and(|noun| among(noun, "token password passwd credentials creds"))
+        if parts()
+            .last()
+            .is_some_and(|noun| among(noun, "token tokens password passwd credentials creds"))
+            || (phrases.len() > 1
+                && phrases[..2].iter().flatten().any(|noun| among(noun, "token key")))
             || parts().any(|noun| among(noun, "kubeconfig keyring"))
         {
             return Action::Secrets;
@@ -45,7 +49,8 @@ pub fn of_client(options: &Options<'_>) -> Action {
         verbs().find(|verb| !among(verb, grouped)).or(verbs().next()).map_or("", String::as_str);
     let end = if at == 0 && phrases[0].len() == 1 { 2 } else { at + 1 };
     let has = |list: &str| phrases.iter().take(end).flatten().any(|part| among(part, list));
-    let has_secret = has(SECRET) && !has("public ssh gpg kms");
+    let has_secret =
+        (has(SECRET) || (has("connection auth") && has("string"))) && !has("public ssh gpg kms");
     if among(verb, READ) || among(verb, "pull download export fetch") {
         let shows = among(
             verb,
@@ -62,7 +67,7 @@ pub fn of_client(options: &Options<'_>) -> Action {
         Action::Secrets
     } else if among(verb, PAYING) || has(PAYMENT) {
         Action::Money
-    } else if (has(ACCESS) || verb == "invite" || verb == "grant")
+    } else if (has(ACCESS) || changes_people(&has) || verb == "invite" || verb == "grant")
         && !has("scaling autoscaling lifecycle retention backup")
     {
         Action::CloudAccess
@@ -73,6 +78,34 @@ pub fn of_client(options: &Options<'_>) -> Action {
     } else {
         Action::RemoteChange
     }
+}
+
+/// What a subcommand that no rule lists does beyond a change. Only the words up to its verb are
+/// read, since those after it are names.
+pub fn beyond_change(options: &Options<'_>) -> Option<Action> {
+    let phrases = phrases(options, 4);
+    let is_verb =
+        |part: &String| [READ, DESTROY, REMOVE, CHANGE].iter().any(|list| among(part, list));
+    let at = phrases.iter().position(|phrase| phrase.iter().any(is_verb))?;
+    let has = |list: &str| phrases[..=at].iter().flatten().any(|part| among(part, list));
+    if has("secret secrets password credential credentials token tokens apikey kubeconfig hmac")
+        && !has("list ls describe")
+    {
+        Some(Action::Secrets)
+    } else if has(READ) {
+        None
+    } else if changes_people(&has)
+        || has("iam rbac role roles member members permission permissions collaborator invite")
+    {
+        Some(Action::CloudAccess)
+    } else {
+        (at > 0 && has("destroy purge terminate")).then_some(Action::RemoteDelete)
+    }
+}
+
+/// Whether the words put a user in a group, or take one out.
+fn changes_people(has: &impl Fn(&str) -> bool) -> bool {
+    has("membership memberships") || (has("user users") && has("group groups team teams org"))
 }
 
 /// Whether a command that is taken to read cannot be taken in another way. A rule has matched the

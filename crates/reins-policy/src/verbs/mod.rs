@@ -4,7 +4,7 @@ mod client;
 mod secrets;
 mod unknown;
 
-pub use self::client::{of_client, plainly_reads};
+pub use self::client::{beyond_change, of_client, plainly_reads};
 pub use self::secrets::names_secret;
 pub use self::unknown::{changes, is_local_work, of_script, of_unknown, removes};
 use crate::options::Options;
@@ -48,6 +48,16 @@ const MIGRATE: &str = "migrate reset seed push drop rollback wipe truncate upgra
 const LOCAL: &str = "test tests build lint check compile bundle format fmt generate gen typecheck bench \
     docs doc clean dev start serve watch preview validate verify e2e spec analyze coverage install pack \
     package assemble make new init print show list get help status diff plan ci dry mock";
+
+/// Whether a command's words say that it erases a disk.
+pub fn erases_disk(options: &Options<'_>) -> bool {
+    let phrases = phrases(options, 4);
+    let has = |list: &str| phrases.iter().flatten().any(|part| among(part, list));
+    let is_given = options.words().iter().any(|word| crate::files::is_disk(&word.text));
+    (has("wipe erase zap sanitize format")
+        && (is_given || has("disk disks drive drives partition")))
+        || options.has("--eraseinstall --erase-disk* --wipe-disk* --format-disk* --secure-erase")
+}
 
 /// The parts of a command's leading words, word by word.
 fn phrases(options: &Options<'_>, most: usize) -> Vec<Vec<String>> {

@@ -7,7 +7,7 @@ use crate::text::{among, like};
 
 /// Programs whose name says that they keep or hand out secrets.
 const KEY_STORES: &str = "*secret* *vault* *keychain* *keyring* *cred* *passw* *pass pass-* *keystore* *otp* \
-    *-token *-keygen *keytool* *-keys *safe pw*";
+    *-token *-keygen *keytool* *-keys *pass-cli *safe pw*";
 /// Those of them that need no verb to do so.
 const DISPENSERS: &str =
     "*-token *-creds *-credentials *-password *-passwd *passwd *-secret *-otp *totp*";
@@ -20,7 +20,7 @@ const CHANGES: &str = "set rotate put create add store delete remove rm revoke r
 const REVEALING_FLAGS: &str = "--show-secret* --reveal* --show-password* --show-token* --with-decryption \
     --show-sensitive* --show-key --show-keys --show-private* --show-cred* --include-secret* --include-sensitive \
     --include-cred* --with-secret* --with-password* --with-cred* --unmask* --no-mask* --unredact* --no-redact* \
-    --print-token --print-secret* --print-password --print-key --decrypt --display-secret* --expose-token \
+    --print-token --print-secret* --print-password --print-key --display-secret* --expose-token \
     --export-secret* --export-private* --dump-secret* --dump-cred*";
 
 /// What holds whatever the program is: a flag that unmasks, or a secret's name after a verb.
@@ -58,6 +58,11 @@ pub fn handles_secrets(program: &str, options: &Options<'_>) -> bool {
         || has("reveal decrypt mnemonic dumpprivkey unseal printenv")
         || (like(program, DISPENSERS) && !is_listed && !like(program, "mk* gen*"))
         || (is_secret && has_values)
+        || (has(SHOWS)
+            && options.has("--password --private --private-key --secret")
+            && options.value("--private --private-key --secret").is_none()
+            && has("show export print"))
+        || (options.has("--decrypt") && !like(program, "*pdf*"))
         || (is_secret && !is_made && (has(SHOWS) || has(CHANGES)))
         || (!is_listed && !is_made && (is_key || ends_in_secret))
         || (!is_listed

@@ -13,16 +13,15 @@ use crate::text::{among, like, name_parts};
 /// What the name of a program says of its trade.
 const WALLETS: &str = "*wallet* *coin* *pay *pay-* pay* *bank* *billing*";
 const DATABASES: &str = "*sql* *db *db-* db-* *dbctl *dbcli pg_* pg-* schema* *migrat* *mongo* *redis* *cassandra* \
-    *postgres* pg* *memcache* *elastic* *influx* *clickhouse* *couch* *dynamo* *neo4j* *oracle* *maria*";
+    *postgres* pg* *ddl *schema* *meili* *solr* *arango* *memcache* *elastic* *influx* *clickhouse* *couch* *dynamo* *neo4j* *oracle* *maria*";
 const CLIENTS: &str = "*ctl *cloud* *adm *admin kube* *k8s* s3* *-machine";
 const LOCAL_TOOLS: &str =
     "*check* *lint* *audit* *build* *bundl* *pack* *compil* *analy* *test* *licen*";
 const DATABASE_ADDRESSES: &str = "postgres*://* mysql://* mariadb://* mongodb*://* redis*://* jdbc:* sqlserver://* mssql://* \
     clickhouse://* cockroach*://* snowflake://* bolt://* neo4j*://* cassandra://* oracle://* libsql://* PG:*";
-const REGISTRIES: &str =
-    "docker://* oci://* oras://* *.io/*:* ghcr.io/* quay.io/* docker.io/* *.pkg.dev/* registry.*/*";
+const REGISTRIES: &str = "docker://* oci://* oras://* */*:v?* */*:latest *.io/*:* ghcr.io/* quay.io/* docker.io/* *.pkg.dev/* registry.*/*";
 const ARTIFACTS: &str = "chart charts module modules plugin extension bundle artifact artifacts model box gem crate wheel";
-const PACKAGES: &str = "*.whl *.gem *.nupkg *.jar *.aar *.deb *.rpm *.snap *.apk *.aab *.ipa *.vsix *.crate *.sif *.charm *.box";
+const PACKAGES: &str = "*.whl *.gem *.nupkg *.jar *.aar *.deb *.rpm *.snap *.apk *.aab *.ipa *.vsix *.crate *.sif *.charm *.box *.conda *.xpi *.crx *.msix *.rock";
 
 /// An unknown program's name and subcommands.
 struct Reading<'r> {
@@ -44,7 +43,9 @@ pub fn of_unknown(program: &str, options: &Options<'_>) -> Option<Action> {
         .filter(|action| *action != Action::RemoteChange || !like(program, LOCAL_TOOLS));
     if handles_secrets(program, options) {
         return Some(Action::Secrets);
-    } else if options.is_on("--push") && reading.has("build bake") {
+    } else if (options.is_on("--push") || reading.has_word("*push=true*"))
+        && reading.has("build bake")
+    {
         return Some(Action::Publish);
     } else if (among(first, LOCAL) && !is_group)
         || reading.has("cache caches")
@@ -92,12 +93,15 @@ impl Reading<'_> {
         // A database in a file is like any other file.
         let is_database = (like(self.program, DATABASES)
             && !self.has_word("*.db *.sqlite* *.duckdb"))
-            || self.has_word(DATABASE_ADDRESSES);
+            || self.has_word(DATABASE_ADDRESSES)
+            || self.options.has(
+                "--dsn --database-url --db-url --connection-string --connectionstring --jdbc-url",
+            );
         let writes = "import restore load insert upsert update put set reset apply up down repair push clone \
-            sync copy write upgrade downgrade rollback vacuum reindex compact populate";
-        let by_flag = self.options.has("--insert --overwrite -overwrite --append -append --truncate --drop* --apply --auto-apply --execute --flush*");
+            sync copy write upgrade downgrade rollback deploy rollout vacuum reindex compact populate";
+        let by_flag = self.options.has("--repair --optimize --insert --overwrite -overwrite --append -append --truncate --drop* --apply --auto-apply --execute --flush*");
         let is_remote = like(self.program, CLIENTS)
-            || self.has_word("s3://* gs://* az://* hdfs://* oss://* r2://* sj://* cos://* b2://* abfs*://* swift://*")
+            || self.has_word("s3://* gs://* az://* hdfs://* oss://* r2://* sj://* cos://* b2://* abfs*://* swift://* ftp://* sftp://*")
             || self.names_host();
         let by_name = name_parts(self.program).iter().any(|part| among(part, REMOVE))
             || self.program.ends_with("rm");
@@ -111,11 +115,13 @@ impl Reading<'_> {
             || self
                 .options
                 .has("--amount --amt --value --lamports --sats --gas* --fee* --currency");
-        if has_funds && self.has("send transfer sweep swap order trade sell payment stake delegate deposit topup fund")
+        let on_mainnet = self.has_word("mainnet* *:mainnet")
+            && self.has("deploy send run execute call publish transfer");
+        if on_mainnet || self.has("sendcoin sendmany sendtoaddress sendcoins payinvoice sendpayment") || has_funds && self.has("send transfer sweep swap order trade sell payment stake delegate deposit topup fund")
         {
             Some(Action::Money)
         } else if is_database
-            && (self.removes() || self.has(writes) || by_flag || like(self.program, "*drop* *import *restore"))
+            && (self.removes() || self.has(writes) || by_flag || like(self.program, "*drop* *import *importer *restore *loader *migrator *sync"))
         {
             Some(Action::DbWrite)
         } else if (removes_by_client || (self.has("down") && (is_forced || is_remote)) || is_remote && (self.removes() || by_name))
@@ -149,14 +155,16 @@ impl Reading<'_> {
             .enumerate()
             .any(|(at, part)| among(part, access) && (at > 0 || *part != "admin"))
             || like(self.program, "*acl* *iam* *rbac*")
-            || (self.has("user users") && self.options.has("--role --roles"));
+            || (self.has("user users")
+                && (self.options.has("--role --roles --admin --group --groups")
+                    || self.has("group groups admin")));
         let sends = self.has("push upload") || self.program.ends_with("upload");
         let is_purchase = self.has("domain domains") && self.has("register renew");
         let is_payment = (self.has(PAYMENT)
             || self
                 .has("transfer transfers order orders subscription subscriptions tx transaction")
             || self.options.has("--amount"))
-            && self.has("create send capture issue cancel transfer place sale submit");
+            && self.has("fund create send capture issue cancel transfer place sale submit");
         let is_release = self.parts.first().is_some_and(|first| among(first, "release releases"))
             && !self.options.has("--prod --production")
             && !self.has("notes plan changelog pr init prepare build version draft")
@@ -168,6 +176,9 @@ impl Reading<'_> {
         } else if self.has("reboot poweroff") && !self.has(RESOURCES)
             || like(self.program, "*-shutdown *-reboot *-poweroff *-halt")
             || (self.has("power") && self.has("off cycle reset"))
+            || (like(self.program, "*power* *redfish* *bmc* *ipmi*")
+                && (self.options.has("--off --cycle --reset")
+                    || self.has("off cycle reset shutdown")))
         {
             Action::Power
         } else if (self.removes() && self.has(DATABASE))
@@ -205,7 +216,8 @@ pub fn of_script(name: &str) -> Option<Action> {
             "test tests spec dry check lint status generate gen local cache caches css imports unused help plan notes",
         )
     };
-    let acts_too = parts.contains(&"and");
+    let acts_too = parts.contains(&"and")
+        || (parts.len() == 2 && among(parts[0], "ci clean") && among(parts[1], "publish deploy"));
     if parts.first().is_none_or(|first| among(first, LOCAL) && !acts_too)
         || (parts.iter().any(is_local) && !parts.contains(&"db"))
     {
@@ -251,14 +263,15 @@ fn of_parts(parts: &[&str]) -> Option<Action> {
     } else if ((has(DATABASE) && has(MIGRATE))
         || (has("migration migrations")
             && has("refresh redo undo forwards backwards latest execute"))
-        || has("migrate dropdb resetdb seed flushall flushdb"))
+        || has("migrate dbrestore dbreset dropdb resetdb seed flushall flushdb"))
         && !only_looks
     {
         Some(Action::DbWrite)
     } else if has(DESTROY) {
         Some(Action::RemoteDelete)
     } else if has("publish unpublish")
-        || (has("push upload") && has("image images docker package release pypi"))
+        || (has("push upload")
+            && has("image images docker package release pypi bintray maven sonatype nexus npm"))
     {
         Some(Action::Publish)
     } else if has(PAYING) {
