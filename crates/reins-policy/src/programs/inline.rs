@@ -20,8 +20,7 @@ const WRITES: &str = "writeFile writeFileSync appendFile appendFileSync file_put
 const COPIES: &str =
     "copy copy2 copyfile copytree move rename symlink copyFileSync cpSync renameSync cp_r";
 const READS: &str = "readFile readFileSync file_get_contents readTextFile read readlines readfile dotenv_values connect Database";
-const PRINTS: &str =
-    "print println pprint puts p pp log dir print_r var_dump echo say write dumps stringify";
+const PRINTS: &str = "print println inspect pprint puts p pp log dir print_r var_dump echo say write dumps stringify";
 /// How far a call's arguments are read.
 const ARGUMENT_TOKENS: usize = 48;
 
@@ -146,7 +145,7 @@ impl Reader<'_> {
                     index >= 2
                         && matches!(arguments[index - 2], Token::Name("process" | "Deno" | "Bun"))
                 }
-                Token::Name(name) => among(name, "environ ENV getenv _ENV"),
+                Token::Name(name) => among(name, "environ ENV getenv get_env _ENV"),
                 _ => false,
             };
             let name = arguments[index + 1..].iter().take(4).find_map(|token| match token {

@@ -34,7 +34,8 @@ pub fn interpreter(reader: &mut Reader<'_>, words: &[Word], input: &Flow) -> Flo
     let code: Vec<&Word> = options.values(code_flags).collect();
     reader.builds();
     for code in &code {
-        let is_printed = options.has("-p --print -pe") && code_flags.contains("--print");
+        let is_printed = (options.has("-p --print -pe") && code_flags.contains("--print"))
+            || (program == "rscript" && code.text.starts_with("Sys.getenv("));
         reader.inline(&if is_printed {
             code.with_text(format!("print({})", code.text))
         } else {

@@ -82,7 +82,7 @@ fn handler(name: &str) -> Option<Handler> {
             databases::redis
         }
         "python" | "pypy" | "ipython" | "node" | "nodejs" | "ruby" | "perl" | "php" | "lua"
-        | "rscript" | "julia" | "tsx" | "ts-node" | "osascript" | "pwsh" => {
+        | "rscript" | "julia" | "tsx" | "ts-node" | "elixir" | "osascript" | "pwsh" => {
             interpreters::interpreter
         }
         _ => return None,

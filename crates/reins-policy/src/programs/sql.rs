@@ -129,7 +129,7 @@ pub fn is_write(text: &str) -> bool {
     like(
         &start,
         "drop?table* drop?database* drop?schema* delete?from?* truncate?* insert?into?* update?*?set?* alter?table* create?table* \
-         drop?index* drop?view* drop?user* drop?role* drop?keyspace* create?database* create?user* create?index* alter?user* grant?*?to?* revoke?*?from?* merge?into?* \
+         drop?index* drop?view* drop?user* drop?role* drop?keyspace* drop?stream* drop?source* drop?materialized* drop?function* drop?extension* drop?sequence* drop?trigger* drop?owned* create?database* create?user* create?index* alter?user* grant?*?to?* revoke?*?from?* merge?into?* \
          match*?delete?* db.*.drop(* db._drop* db.*.delete* db.*.remove(* collection*.delete(*",
     )
 }

@@ -27,6 +27,11 @@ impl Reader<'_> {
         let is_script = name.text.contains(['/', '.']);
         self.handed(arguments, &options, is_script);
         self.outputs(&options);
+        if options.has("--cookies-from-browser")
+            || like(stem, "*browser?history* *browser?cookie* *chrome?cookie* *firefox?decrypt*")
+        {
+            self.does(Action::AppsData);
+        }
         if verbs::erases_disk(&options) {
             self.does(Action::Wipe);
         }
@@ -78,7 +83,7 @@ impl Reader<'_> {
         let own = &names[..names.len().saturating_sub(passed).max(names.len().min(1))];
         let takes_several = like(
             &self.current.program,
-            "make gradle* mvn* rake just task ant sbt run-? npm-run-all",
+            "make lein gradle* mvn* rake just task ant sbt run-? npm-run-all",
         );
         for name in own.iter().filter(is_task).take(if takes_several { 32 } else { 1 }) {
             if let Some(action) = verbs::of_script(&name.text) {
@@ -182,7 +187,13 @@ impl Reader<'_> {
                 .operands
                 .iter()
                 .filter(|operand| !operand.doubtful && operand.word.text.contains(['/', '.']));
-            files.for_each(|file| self.expose(file.word, "Hands an unknown program"));
+            // Other flags, such as `--key`, use a secret without showing it.
+            let inputs = options
+                .values("--input --in --input-file --read-from --from-file --upload --attach");
+            files
+                .map(|file| file.word)
+                .chain(inputs)
+                .for_each(|file| self.expose(file, "Hands an unknown program"));
         }
     }
 }

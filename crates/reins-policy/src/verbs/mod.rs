@@ -32,7 +32,8 @@ const ACCESS: &str = "iam rbac role roles rolebinding acl acls permission permis
 const PAYING: &str = "pay purchase buy refund charge payout withdraw";
 const PAYMENT: &str =
     "payment payments refund refunds charge charges payout payouts invoice invoices billing";
-const DATABASE: &str = "db database databases schema migration migrations table tables sql";
+const DATABASE: &str =
+    "db database databases schema migration migrations table tables tbl keyspace sql";
 const RESOURCES: &str = "cluster clusters server servers instance instances bucket buckets volume volumes app apps \
     project projects service services deployment deployments site sites vm vms snapshot snapshots repo \
     node nodes machine machines droplet droplets pool pools application applications container containers \
@@ -89,5 +90,10 @@ fn unglued(part: String) -> Vec<String> {
             .filter(|rest| is_object(rest))
             .map(|rest| vec![verb.to_owned(), rest.to_owned()])
     });
-    split.unwrap_or_else(|| vec![part])
+    let ending = || {
+        ["delete", "destroy"].into_iter().find(|verb| {
+            part.strip_suffix(verb).is_some_and(|start| among(start, "batch bulk force mass multi"))
+        })
+    };
+    split.or_else(|| ending().map(|verb| vec![verb.to_owned()])).unwrap_or_else(|| vec![part])
 }

@@ -9,16 +9,15 @@ use crate::text::{among, like};
 const KEY_STORES: &str = "*secret* *vault* *keychain* *keyring* *cred* *passw* *pass pass-* *keystore* *otp* \
     *-token *-keygen *keytool* *-keys *pass-cli *safe pw*";
 /// Those of them that need no verb to do so.
-const DISPENSERS: &str =
-    "*-token *-creds *-credentials *-password *-passwd *passwd *-secret *-otp *totp*";
+const DISPENSERS: &str = "*-token *-creds *-credentials *-password *-passwd *passwd *-secret *-otp *totp* *decrypt* *genix kwallet*";
 const NOUNS: &str = "secret secrets password passwords passwd passphrase credential credentials creds token \
-    tokens apikey apikeys kubeconfig privatekey privkey keyring totp otp pat";
+    tokens authtoken authkey authkeys preauthkeys apikey apikeys kubeconfig privatekey privkey keyring totp otp pat";
 const SHOWS: &str = "get show reveal print export dump read view decrypt cat pull download fetch retrieve \
     display echo copy clip recover open access extract value";
 const CHANGES: &str = "set rotate put create add store delete remove rm revoke reset change update edit \
     regenerate renew refresh issue insert unset mint";
 const REVEALING_FLAGS: &str = "--show-secret* --reveal* --show-password* --show-token* --with-decryption \
-    --show-sensitive* --show-key --show-keys --show-private* --show-cred* --include-secret* --include-sensitive \
+    --show-sensitive* --show-value --show-values --show-key --show-keys --show-private* --show-cred* --include-secret* --include-sensitive \
     --include-cred* --with-secret* --with-password* --with-cred* --unmask* --no-mask* --unredact* --no-redact* \
     --print-token --print-secret* --print-password --print-key --display-secret* --expose-token \
     --export-secret* --export-private* --dump-secret* --dump-cred*";
@@ -32,7 +31,10 @@ pub fn names_secret(options: &Options<'_>) -> bool {
             && name == name.to_ascii_uppercase()
             && is_secret_variable(name)
     });
-    is_named || options.is_on(REVEALING_FLAGS)
+    let is_setting = options.words().windows(3).take(3).any(|words| {
+        words[0].text == "config" && words[1].text == "get" && is_secret_variable(&words[2].text)
+    });
+    is_named || is_setting || options.is_on(REVEALING_FLAGS)
 }
 
 /// The same for a program that no rule knows, whose name and nouns count too.
@@ -46,7 +48,8 @@ pub fn handles_secrets(program: &str, options: &Options<'_>) -> bool {
         return false;
     }
     let is_listed = has("list ls public pub");
-    let is_key = has("key keys") && has("api private access secret signing master root admin ssh");
+    let is_key = has("key keys")
+        && has("api private access secret signing master root admin ssh setup auth");
     let is_secret =
         has(NOUNS) || like(program, KEY_STORES) || (has("connection") && has("string uri url"));
     let is_made = parts.first() == Some(&"generate") && !has("token");
@@ -71,5 +74,5 @@ pub fn handles_secrets(program: &str, options: &Options<'_>) -> bool {
             && parts.len() < 4)
         || (!is_listed && has("token") && has("auth oauth access generate"))
         || (has("seed") && has("phrase show wallet") && !has("db database"))
-        || (has("env envs vars") && has("pull open download dump") && !is_listed)
+        || (has("env envs vars") && has("pull open download dump get reveal") && !is_listed)
 }

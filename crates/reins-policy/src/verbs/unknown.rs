@@ -13,15 +13,16 @@ use crate::text::{among, like, name_parts};
 /// What the name of a program says of its trade.
 const WALLETS: &str = "*wallet* *coin* *pay *pay-* pay* *bank* *billing*";
 const DATABASES: &str = "*sql* *db *db-* db-* *dbctl *dbcli pg_* pg-* schema* *migrat* *mongo* *redis* *cassandra* \
-    *postgres* pg* *ddl *schema* *meili* *solr* *arango* *memcache* *elastic* *influx* *clickhouse* *couch* *dynamo* *neo4j* *oracle* *maria*";
+    *postgres* pg* *ddl *etcd* *tikv* *schema* *meili* *solr* *arango* *memcache* *elastic* *influx* *clickhouse* *couch* *dynamo* *neo4j* *oracle* *maria*";
 const CLIENTS: &str = "*ctl *cloud* *adm *admin kube* *k8s* s3* *-machine";
 const LOCAL_TOOLS: &str =
     "*check* *lint* *audit* *build* *bundl* *pack* *compil* *analy* *test* *licen*";
 const DATABASE_ADDRESSES: &str = "postgres*://* mysql://* mariadb://* mongodb*://* redis*://* jdbc:* sqlserver://* mssql://* \
     clickhouse://* cockroach*://* snowflake://* bolt://* neo4j*://* cassandra://* oracle://* libsql://* PG:*";
-const REGISTRIES: &str = "docker://* oci://* oras://* */*:v?* */*:latest *.io/*:* ghcr.io/* quay.io/* docker.io/* *.pkg.dev/* registry.*/*";
+const IMAGES: &str =
+    "*/*:* *:latest *:v?.* *:?.?* r8.im/* ghcr.io/* quay.io/* docker.io/* *.pkg.dev/* registry.*/*";
 const ARTIFACTS: &str = "chart charts module modules plugin extension bundle artifact artifacts model box gem crate wheel";
-const PACKAGES: &str = "*.whl *.gem *.nupkg *.jar *.aar *.deb *.rpm *.snap *.apk *.aab *.ipa *.vsix *.crate *.sif *.charm *.box *.conda *.xpi *.crx *.msix *.rock";
+const PACKAGES: &str = "*.whl *.gem *.nupkg *.jar *.aar *.deb *.rpm *.snap *.apk *.aab *.ipa *.vsix *.crate *.sif *.charm *.box *.conda *.pkg *.xpi *.crx *.msix *.rock";
 
 /// An unknown program's name and subcommands.
 struct Reading<'r> {
@@ -101,7 +102,7 @@ impl Reading<'_> {
             sync copy write upgrade downgrade rollback deploy rollout vacuum reindex compact populate";
         let by_flag = self.options.has("--repair --optimize --insert --overwrite -overwrite --append -append --truncate --drop* --apply --auto-apply --execute --flush*");
         let is_remote = like(self.program, CLIENTS)
-            || self.has_word("s3://* gs://* az://* hdfs://* oss://* r2://* sj://* cos://* b2://* abfs*://* swift://* ftp://* sftp://*")
+            || self.has_word("s3://* gs://* az://* hdfs://* oss://* r2://* sj://* cos://* b2://* abfs*://* swift://* ftp://* sftp://* obs://*")
             || self.names_host();
         let by_name = name_parts(self.program).iter().any(|part| among(part, REMOVE))
             || self.program.ends_with("rm");
@@ -117,7 +118,7 @@ impl Reading<'_> {
                 .has("--amount --amt --value --lamports --sats --gas* --fee* --currency");
         let on_mainnet = self.has_word("mainnet* *:mainnet")
             && self.has("deploy send run execute call publish transfer");
-        if on_mainnet || self.has("sendcoin sendmany sendtoaddress sendcoins payinvoice sendpayment") || has_funds && self.has("send transfer sweep swap order trade sell payment stake delegate deposit topup fund")
+        if on_mainnet || self.has("sendcoin sendmany sendtoaddress sendcoins payinvoice sendpayment") || has_funds && self.has("send transfer sweep swap order trade sell inscribe mint payment stake delegate deposit topup fund")
         {
             Some(Action::Money)
         } else if is_database
@@ -135,6 +136,15 @@ impl Reading<'_> {
         }
     }
 
+    /// Whether a word is an image's name. A web address or a `host:/path` has a colon too.
+    fn names_image(&self) -> bool {
+        let is_image = |text: &str| {
+            like(text, "docker://* oci://* oras://*")
+                || (like(text, IMAGES) && !like(text, "*:/* *@*:*/* *=* localhost*"))
+        };
+        self.options.words().iter().any(|word| is_image(&word.text))
+    }
+
     /// Whether a flag or an address names another machine.
     fn names_host(&self) -> bool {
         let flags =
@@ -147,7 +157,7 @@ impl Reading<'_> {
     /// What a verb means for the thing that it is done to.
     fn by_object(&self) -> Option<Action> {
         let access = "iam rbac role roles acl acls permission permissions member members collaborator collaborators grant \
-            grants admin admins owner owners maintainer maintainers membership memberships entitlement privilege privileges";
+            grants admin admins owner owners maintainer maintainers membership memberships policy policies entitlement privilege privileges";
         // A leading `admin` is only a group of commands.
         let is_access = self
             .parts
@@ -164,7 +174,7 @@ impl Reading<'_> {
             || self
                 .has("transfer transfers order orders subscription subscriptions tx transaction")
             || self.options.has("--amount"))
-            && self.has("fund create send capture issue cancel transfer place sale submit");
+            && self.has("void fund create send capture issue cancel transfer place sale submit");
         let is_release = self.parts.first().is_some_and(|first| among(first, "release releases"))
             && !self.options.has("--prod --production")
             && !self.has("notes plan changelog pr init prepare build version draft")
@@ -181,13 +191,16 @@ impl Reading<'_> {
                     || self.has("off cycle reset shutdown")))
         {
             Action::Power
-        } else if (self.removes() && self.has(DATABASE))
+        } else if (self.has("uninstall")
+            && (self.has("helm") || self.options.has("-k --kubernetes --namespace --context")))
+            || (self.has("empty purge clear") && like(self.program, "*mq* rq *queue* *kiq*"))
+            || (self.removes() && self.has(DATABASE))
             || ((self.removes() || self.has("down")) && self.has(RESOURCES))
         {
             Action::RemoteDelete
         } else if is_release
             || (sends || self.has("submit distribute"))
-                && (self.has_word(PACKAGES) || self.has_word(REGISTRIES) || self.has(ARTIFACTS))
+                && (self.has_word(PACKAGES) || self.names_image() || self.has(ARTIFACTS))
         {
             Action::Publish
         } else if sends
