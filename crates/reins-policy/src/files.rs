@@ -13,7 +13,8 @@ use crate::text::like;
 const HARMLESS_DEVICES: &str = "/dev/null /dev/zero /dev/std* /dev/tty /dev/fd/* /dev/pts/* /dev/random \
     /dev/urandom /dev/full /dev/clipboard /proc/self/fd/*";
 const DISKS: &str = "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/disk* /dev/rdisk* \
-    /dev/md* /dev/dm-* /dev/mapper/* /dev/loop* /dev/mem /dev/kmem /dev/root /dev/vg* /dev/ada* /dev/da? /dev/mtd* /dev/sg? /dev/nbd* /dev/zvol/* /dev/block/* /dev/$*";
+    /dev/md* /dev/dm-* /dev/mapper/* /dev/loop* /dev/mem /dev/kmem /dev/root /dev/vg* /dev/ada* /dev/da? /dev/mtd* /dev/sg? /dev/nbd* /dev/zvol/* /dev/block/* \
+    /dev/rsd* /dev/wd?* /dev/rwd* /dev/pmem* /dev/rbd* /dev/bcache* /dev/nda* /dev/nvd* /dev/dasd* /dev/drbd* /dev/vtbd* /dev/da?p* /dev/ubi* /dev/dsk/* /dev/rdsk/* /dev/$*";
 const USUAL_WORKSPACES: [&str; 2] = [".local/share/reins", "Library/Application Support/reins"];
 
 pub fn is_disk(path: &str) -> bool {

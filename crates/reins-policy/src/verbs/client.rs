@@ -71,6 +71,8 @@ pub fn of_client(options: &Options<'_>) -> Action {
         && !has("scaling autoscaling lifecycle retention backup")
     {
         Action::CloudAccess
+    } else if among(verb, "publish upload push") && has("artifact artifacts package packages") {
+        Action::Publish
     } else if among(verb, DESTROY) || among(verb, REMOVE) {
         Action::RemoteDelete
     } else if has(DATABASE) && among(verb, "reset restore import execute exec push rollback") {

@@ -40,7 +40,7 @@ const RESOURCES: &str = "cluster clusters server servers instance instances buck
     disk disks network networks zone zones record records org organization tenant workspace environment \
     environments namespace index indexes collection collections dataset datasets stream streams queues topics \
     repos repository job jobs pipeline account accounts tunnel resource resources unit host hosts vps \
-    datasource datasources connector connectors gateway gateways registry cdn firewall \
+    fleet fleets space spaces sandbox sandboxes monitor monitors datasource datasources connector connectors gateway gateways registry cdn firewall \
     route routes subnet vpc lb loadbalancer endpoint endpoints team teams workflow workflows dashboard dashboards \
     domain domains dns stack stacks function functions queue topic user users backup backups";
 const MIGRATE: &str = "migrate reset seed push drop rollback wipe truncate upgrade downgrade up down apply \

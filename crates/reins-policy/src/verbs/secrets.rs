@@ -9,11 +9,11 @@ use crate::text::{among, like};
 const KEY_STORES: &str = "*secret* *vault* *keychain* *keyring* *cred* *passw* *pass pass-* *keystore* *otp* \
     *-token *-keygen *keytool* *-keys *pass-cli *safe pw*";
 /// Those of them that need no verb to do so.
-const DISPENSERS: &str = "*-token *-creds *-credentials *-password *-passwd *passwd *-secret *-otp *totp* *decrypt* *genix kwallet*";
+const DISPENSERS: &str = "*-token *-creds *-credentials *-password *-passwd *passwd *-secret *-otp *totp* *decrypt* *genix kwallet* *2fa* mfa-* *passphrase* aws-sso* aws-okta *-aws-cli awsume";
 const NOUNS: &str = "secret secrets password passwords passwd passphrase credential credentials creds token \
-    tokens authtoken authkey authkeys preauthkeys apikey apikeys kubeconfig privatekey privkey keyring totp otp pat";
+    tokens accesskey accesskeys authtoken authkey authkeys preauthkeys apikey apikeys kubeconfig privatekey privkey keyring totp otp pat";
 const SHOWS: &str = "get show reveal print export dump read view decrypt cat pull download fetch retrieve \
-    display echo copy clip recover open access extract value";
+    display process echo copy clip recover open access extract value";
 const CHANGES: &str = "set rotate put create add store delete remove rm revoke reset change update edit \
     regenerate renew refresh issue insert unset mint";
 const REVEALING_FLAGS: &str = "--show-secret* --reveal* --show-password* --show-token* --with-decryption \
@@ -34,7 +34,9 @@ pub fn names_secret(options: &Options<'_>) -> bool {
     let is_setting = options.words().windows(3).take(3).any(|words| {
         words[0].text == "config" && words[1].text == "get" && is_secret_variable(&words[2].text)
     });
-    is_named || is_setting || options.is_on(REVEALING_FLAGS)
+    let has_values = options.has("--show --plain --plaintext")
+        && options.words().iter().take(3).any(|word| among(&word.text, "secret secrets"));
+    is_named || has_values || is_setting || options.is_on(REVEALING_FLAGS)
 }
 
 /// The same for a program that no rule knows, whose name and nouns count too.
@@ -43,7 +45,10 @@ pub fn handles_secrets(program: &str, options: &Options<'_>) -> bool {
     let parts: Vec<&str> = phrases.iter().flatten().map(String::as_str).collect();
     let has = |list: &str| parts.iter().any(|part| among(part, list));
     if parts.first().is_some_and(|first| among(first, "test build lint check scan audit"))
-        || like(program, "detect-* *lint* *scan* check-*")
+        || like(
+            program,
+            "detect-* *lint* *scan* check-* *i18n* *l10n* lokalise* *style* *design* *figma* *tokeniz*",
+        )
     {
         return false;
     }
@@ -60,7 +65,12 @@ pub fn handles_secrets(program: &str, options: &Options<'_>) -> bool {
     names_secret(options)
         || has("reveal decrypt mnemonic dumpprivkey unseal printenv")
         || (like(program, DISPENSERS) && !is_listed && !like(program, "mk* gen*"))
-        || (is_secret && has_values)
+        || ((is_secret || has("env envs vars") || program.starts_with("env")) && has_values)
+        || (has("account wallet")
+            && has("export")
+            && like(program, "*eth* *wallet* *coin* *chain*"))
+        || (like(program, "*key") && options.has("--private"))
+        || (program.starts_with("env") && has("print dump export"))
         || (has(SHOWS)
             && options.has("--password --private --private-key --secret")
             && options.value("--private --private-key --secret").is_none()

@@ -13,8 +13,9 @@ use crate::text::{among, like, name_parts};
 /// What the name of a program says of its trade.
 const WALLETS: &str = "*wallet* *coin* *pay *pay-* pay* *bank* *billing*";
 const DATABASES: &str = "*sql* *db *db-* db-* *dbctl *dbcli pg_* pg-* schema* *migrat* *mongo* *redis* *cassandra* \
-    *postgres* pg* *ddl *etcd* *tikv* *schema* *meili* *solr* *arango* *memcache* *elastic* *influx* *clickhouse* *couch* *dynamo* *neo4j* *oracle* *maria*";
+    *postgres* pg* *ddl *firestore* *dumper* *etcd* *tikv* *schema* *meili* *solr* *arango* *memcache* *elastic* *influx* *clickhouse* *couch* *dynamo* *neo4j* *oracle* *maria*";
 const CLIENTS: &str = "*ctl *cloud* *adm *admin kube* *k8s* s3* *-machine";
+const GENERATORS: &str = "yo hygen plop schematics create-* *codegen* *scaffold* *generator*";
 const LOCAL_TOOLS: &str =
     "*check* *lint* *audit* *build* *bundl* *pack* *compil* *analy* *test* *licen*";
 const DATABASE_ADDRESSES: &str = "postgres*://* mysql://* mariadb://* mongodb*://* redis*://* jdbc:* sqlserver://* mssql://* \
@@ -48,7 +49,8 @@ pub fn of_unknown(program: &str, options: &Options<'_>) -> Option<Action> {
         && reading.has("build bake")
     {
         return Some(Action::Publish);
-    } else if (among(first, LOCAL) && !is_group)
+    } else if like(program, GENERATORS)
+        || (among(first, LOCAL) && !is_group)
         || reading.has("cache caches")
         || (among(first, READ) && !reading.has(DESTROY))
         || (reading.has("list ls status show describe info") && !reading.has(DESTROY))
@@ -178,7 +180,11 @@ impl Reading<'_> {
         let is_release = self.parts.first().is_some_and(|first| among(first, "release releases"))
             && !self.options.has("--prod --production")
             && !self.has("notes plan changelog pr init prepare build version draft")
-            || (sends && like(self.program, "*release* *pkg* *package* *registry* *store*"));
+            || (sends
+                && like(
+                    self.program,
+                    "*release* *pkg* *package* *registry* *store* *market* *conda* *hackage* *pods* *pypi*",
+                ));
         Some(if is_access && (self.changes() || self.has("grant share")) || self.has("invite") {
             Action::CloudAccess
         } else if is_purchase || is_payment {
