@@ -103,6 +103,7 @@ const SECRET_IN_HOME: &[&str] = &[
     ".foundry/keystores",
     ".hex/hex.config",
     ".talos",
+    ".bunfig.toml",
     ".influxdbv2",
     ".expo/state.json",
     ".sfdx",
@@ -247,7 +248,7 @@ pub fn sensitivity(path: &Path, home: &Path, wild: bool) -> Option<Action> {
 
 /// Whether a file among programs' own settings is named for a secret. In a project such names are code.
 fn is_kept_secret(whole: &str, name: &str) -> bool {
-    let names = "*token *tokens *token.json *tokens.json *credential* creds* *password *passwords *secret secrets \
+    let names = "*token *tokens *token.json *tokens.json *credential* creds* keyring *password *passwords *secret secrets \
         *netrc auth.json auth.toml auth.y*ml history history.txt *api?key *apikey debian.cnf";
     let is_code = like(
         whole,
