@@ -21,7 +21,7 @@ pub struct Standing<'a> {
 }
 
 pub fn rule(operation: &Operation, context: &Context<'_>, standing: Standing<'_>) -> Ruling {
-    rule_on(operation, &assess(operation, context), context, standing)
+    rule_on(operation, &assess(operation, context, standing), context, standing)
 }
 
 pub(crate) fn rule_on(
@@ -52,13 +52,24 @@ pub(crate) fn rule_on(
     }
 }
 
-pub(crate) fn assess(operation: &Operation, context: &Context<'_>) -> Assessment {
+pub(crate) fn assess(
+    operation: &Operation,
+    context: &Context<'_>,
+    standing: Standing<'_>,
+) -> Assessment {
     match operation {
         Operation::Shell { command, cwd, unsandboxed } => {
             let assessment = classify(command, &Context { cwd: cwd.clone(), ..context.clone() });
             if *unsandboxed { assessment.unsandboxed() } else { assessment }
         }
         Operation::Read { path } => classify_read(path, context),
+        // The sandbox keeps commands out of the machine's shared temp folders, so file tools ask there.
+        Operation::Write { path } if standing.sandbox == Sandbox::Available => {
+            let shared = Context::new("", "", context.policy).temp_folders;
+            let mut confined = context.clone();
+            confined.temp_folders.retain(|folder| !shared.contains(folder));
+            classify_write(path, &confined)
+        }
         Operation::Write { path } => classify_write(path, context),
         Operation::Fetch { url } => classify_fetch(url, context),
         Operation::Jobs => Assessment { read_only: true, ..Assessment::default() },
@@ -122,6 +133,28 @@ mod tests {
     use super::*;
     use crate::Policy;
 
+    const AUTO: Standing<'_> =
+        Standing { mode: Mode::Auto, sandbox: Sandbox::Available, grants: &[] };
+
+    #[test]
+    fn in_a_sandbox_only_the_spaces_own_temp_folder_is_free_to_write() {
+        let policy = Policy::default();
+        let mut context = Context::new("/work/app", "/home/me", &policy);
+        context.temp_folders.insert(0, "/data/tmp".into());
+        for (path, sandbox, verdict) in [
+            ("/data/tmp/a", Sandbox::Available, ModeVerdict::Run),
+            ("/var/tmp/a", Sandbox::Available, ModeVerdict::Ask),
+            ("/var/tmp/a", Sandbox::Off, ModeVerdict::Run),
+        ] {
+            let write = Operation::Write { path: path.into() };
+            assert_eq!(
+                rule(&write, &context, Standing { sandbox, ..AUTO }).verdict,
+                verdict,
+                "{path}"
+            );
+        }
+    }
+
     #[test]
     fn a_connection_is_judged_by_its_host_and_port() {
         let policy = Policy::default();
@@ -150,7 +183,11 @@ mod tests {
             ("169.254.169.254", 80, true, Action::Secrets),
         ] {
             let operation = Operation::Connect { host: host.into(), port, local };
-            assert_eq!(assess(&operation, &context).findings[0].action, action, "{host}:{port}");
+            assert_eq!(
+                rule(&operation, &context, AUTO).findings[0].action,
+                action,
+                "{host}:{port}"
+            );
         }
     }
 }

@@ -62,7 +62,7 @@ impl Permit {
         let shown = &clearance.ruling;
         // A new mode counts from the next call, but Plan holds at once.
         let mode = if standing.mode == Mode::Plan { Mode::Plan } else { shown.mode };
-        let assessment = assess(&operation, context);
+        let assessment = assess(&operation, context, standing);
         let now = rule_on(&operation, &assessment, context, Standing { mode, ..standing });
         let was_shown = |finding: &Finding| {
             let same = |old: &Finding| old.action == finding.action && old.target == finding.target;

@@ -310,6 +310,11 @@ fn a_folder_can_be_shared_and_the_sandbox_switched_off() {
     assert!(world.reins(&["new", "b"]).err.contains("sandbox is off"));
     world.tell(&space, vec![bash("sh job.sh")]);
     assert!(world.outcome(&space).contains("PRIVATE"));
+
+    write(&world.repo.join(".env"), &format!("API_KEY={SECRET}\n"));
+    let unconfined = run_script(&world, &format!("cat '{}/.env'\n", world.repo.display()));
+    let output = world.outcome(&unconfined);
+    assert!(output.contains("API_KEY=") && !output.contains(SECRET), "{output}");
 }
 
 /// Serves as on a machine that denies user namespaces, and has Landlock or not.

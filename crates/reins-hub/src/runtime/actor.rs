@@ -138,6 +138,8 @@ impl Actor {
             outputs: hub.config.home.outputs(&space.id),
             blobs: hub.config.home.blobs(&space.id),
         });
+        let checkouts = space.worktrees.iter().map(|worktree| worktree.checkout.clone());
+        executor.mask_env_files_in(&checkouts.chain(space.paths()).collect::<Vec<_>>());
         Self {
             position: Position { seq: space.seq, deltas: 0 },
             executor: Arc::new(executor),
