@@ -52,7 +52,7 @@ async fn dropping_a_call_ends_all_its_processes() {
         let lifeline = Lifeline::new(&space);
         tokio::select! {
             result = space.run("bash", json!({"command": held(command)})) => panic!("{result:?}"),
-            () = until(|| space.root.join("up").exists()) => assert!(lifeline.is_held()),
+            () = until(|| space.root.join("up").exists() && lifeline.is_held()) => {}
         }
         until(|| !space.executor.has_jobs()).await;
         assert!(!lifeline.is_held(), "{command}");
