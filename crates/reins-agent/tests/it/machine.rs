@@ -81,7 +81,7 @@ mod linux {
     /// An older kernel has no fallback to test. Any other failure of it is a fault.
     fn has_fallback() -> bool {
         let failure = detect_with(&launcher(), false).err();
-        let is_old = failure.is_some_and(|problem| problem.message.contains("on: Landlock: "));
+        let is_old = failure.is_some_and(|problem| problem.message.contains("does not offer it"));
         if is_old {
             eprintln!("skipped: this kernel has no Landlock, or too old a one");
         }
