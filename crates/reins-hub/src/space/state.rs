@@ -179,6 +179,8 @@ impl Space {
             }
             Event::MessageDelivered { message, .. } => {
                 if let Some(text) = self.take_held(*message) {
+                    // Small models answer whatever comes last, so that should be the user.
+                    self.tell_notes();
                     self.remember(Item::Message(text));
                 }
             }
@@ -188,7 +190,7 @@ impl Space {
                 self.runs.insert(*run, Run::new(*run, agent.clone()));
             }
             Event::StepStarted { run, step, model } => {
-                self.history.extend(self.notes.drain(..).map(Item::Note).map(Arc::new));
+                self.tell_notes();
                 self.update(*run, |run| {
                     let (model, since) = (model.clone(), entry.seq);
                     (run.step, run.phase) =
@@ -256,6 +258,10 @@ impl Space {
 
     fn remember(&mut self, item: Item) {
         self.history.push(Arc::new(item));
+    }
+
+    fn tell_notes(&mut self) {
+        self.history.extend(self.notes.drain(..).map(Item::Note).map(Arc::new));
     }
 
     fn take_held(&mut self, message: MessageId) -> Option<String> {

@@ -149,3 +149,12 @@ fn relative_paths_follow_the_repo_last_worked_in() {
         assert_eq!(bench.space.root("agent").to_str(), Some("/spaces/fix-s/lib"));
     }
 }
+
+#[test]
+fn a_note_comes_before_the_message_that_it_goes_with() {
+    let mut bench = Bench::provisioning(true);
+    bench.take(Input::Provisioned(Ok(())));
+    bench.send("go");
+    let items: Vec<&Item> = bench.space.history.iter().map(AsRef::as_ref).collect();
+    assert!(matches!(items[..], [Item::Note(_), Item::Message(_)]));
+}
